@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) convertCommand() *cobra.Command {
-	var in ops.ConvertInput
+	in := ops.ConvertInput{Whole: true}
 	command := &cobra.Command{
 		Use: "convert PATH --out DIR", Args: cobra.ExactArgs(1),
 		Short: "Convert DAGs to a Prefect project that behaves as they did",
@@ -38,11 +38,10 @@ func (a *app) convertCommand() *cobra.Command {
 func (a *app) printConverted(out ops.Converted) {
 	ready := 0
 	for _, flow := range out.Flows {
-		status := a.paint.green("ready")
-		if len(flow.Manual) > 0 {
-			status = a.paint.yellow(dag.Count(len(flow.Manual), "manual step"))
-		} else if ready++; flow.Form == convert.FormPlain {
-			status += ", plain Prefect"
+		status := a.paint.yellow(flow.Status())
+		if len(flow.Manual) == 0 {
+			status = a.paint.green(flow.Status())
+			ready++
 		}
 		a.printf("%s -> %s  %s\n", a.paint.bold(plain(flow.DAGID)), plain(flow.Entrypoint), status)
 		a.printManualSteps(flow.Manual)

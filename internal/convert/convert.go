@@ -31,6 +31,7 @@ type Project struct {
 	Files    map[string]File
 	Packages []string
 
+	name        string   // of what was converted
 	sources     []string // absolute
 	importRoots []string
 	deployments []deploy.Deployment
@@ -162,7 +163,7 @@ func Plan(ctx context.Context, result *reader.Result) (*Project, error) {
 	}
 	files := c.loadDAGFiles()
 	c.inspectModules()
-	project := &Project{Flows: []*Flow{}, Unread: []dag.Unknown{}, Files: map[string]File{}}
+	project := &Project{Flows: []*Flow{}, Unread: []dag.Unknown{}, Files: map[string]File{}, name: sourceName(result)}
 	for _, file := range files {
 		if err := ctx.Err(); err != nil {
 			return nil, err

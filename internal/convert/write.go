@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"dagwright/internal/prefect/deploy"
@@ -88,7 +87,7 @@ func (p *Project) Write(out *source.Output, name string) ([]deploy.Deployment, e
 	if err != nil {
 		return nil, err
 	}
-	_, err = report.WriteAll(out, p.sections())
+	_, err = report.Write(out, p.reportParts()...)
 	return deployments, err
 }
 
@@ -108,46 +107,4 @@ func listWithEarlier(out *source.Output, file string, items []string) string {
 		}
 	}
 	return strings.Join(lines, "")
-}
-
-func (p *Project) sections() []report.Section {
-	var sections []report.Section
-	for _, flow := range p.Flows {
-		section := report.Section{DAGPath: flow.File + " (" + flow.DAGID + ")", FlowPath: flow.Entrypoint, Decisions: decisions(flow)}
-		for _, step := range flow.Setup {
-			section.ManualActions = append(section.ManualActions, strings.TrimSuffix(step.Description+" Run: "+step.Command, " Run: "))
-		}
-		sections = append(sections, section)
-	}
-	return sections
-}
-
-// decisions has a row for each manual step, and one for each kind of task that was translated.
-func decisions(flow *Flow) []report.Decision {
-	var rows []report.Decision
-	for _, step := range flow.Manual {
-		row := report.Decision{
-			Component: step.TaskID, Outcome: "Manual step at " + step.File + ":" + strconv.Itoa(step.Line) + ": " + step.Code,
-			Rationale: step.Reason, ManualAction: "Convert by hand, as " + step.Reason + ". " + step.Advice,
-		}
-		if row.Component == "" {
-			row.Component = "the whole DAG"
-		}
-		rows = append(rows, row)
-	}
-	counts, first := map[string]int{}, map[string]Task{}
-	for _, task := range flow.Tasks {
-		if !task.Manual {
-			counts[task.Operator]++
-			first[task.Operator] = task
-		}
-	}
-	for _, operator := range slices.Sorted(maps.Keys(counts)) {
-		row := report.Decision{Component: fmt.Sprintf("%s (%d)", operator, counts[operator]), Outcome: "Prefect tasks"}
-		if flow.Form == FormSupport {
-			row.Outcome, row.Rationale = first[operator].Step+" in flowsteps", "Tried: "+first[operator].Tried
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"dagwright/internal/convert"
@@ -17,7 +18,9 @@ type ConvertInput struct {
 	Destination
 	Reading
 	DryRun bool `json:"dry_run,omitempty" jsonschema:"Say what would be written, and write nothing"`
-	Strict bool `json:"-"`
+	Offset Int  `json:"offset,omitempty" jsonschema:"The first flow to list, from next_offset. All flows are converted whatever it is"`
+	// Whole lifts the limits that keep an answer small enough for a model.
+	Whole, Strict bool `json:"-"`
 }
 
 // Converted is a conversion. Entrypoints and files are relative to Directory.
@@ -26,9 +29,11 @@ type Converted struct {
 	DryRun    bool            `json:"dry_run,omitempty"`
 	Flows     []*convert.Flow `json:"flows"`
 	// Unread lists the files from which DAGs may be missing altogether.
-	Unread    []dag.Unknown `json:"unread"`
-	Files     []string      `json:"files"`
-	NextSteps []string      `json:"next_steps,omitempty"`
+	Unread     []dag.Unknown `json:"unread"`
+	Files      []string      `json:"files"`
+	NextSteps  []string      `json:"next_steps,omitempty"`
+	NextOffset int           `json:"next_offset,omitempty"`
+	Notes      []string      `json:"notes,omitempty"`
 	Written
 
 	strict bool
@@ -92,6 +97,9 @@ func (*Service) convert(ctx context.Context, in ConvertInput) (Converted, error)
 		return Converted{}, Errorf(InvalidInput, "%s is among the sources; choose a folder of its own for the project", in.Directory).With("field", "output_directory")
 	}
 	out := Converted{Directory: dir, DryRun: in.DryRun, Flows: project.Flows, Unread: project.Unread, Files: project.Paths(), strict: in.Strict}
+	if !in.Whole {
+		out.shorten(in.Offset)
+	}
 	if in.DryRun {
 		return out, nil
 	}
@@ -105,4 +113,34 @@ func (*Service) convert(ctx context.Context, in ConvertInput) (Converted, error)
 		"Install the packages with `uv sync`, and deploy with `uv run prefect --no-prompt deploy --all`. Schedules and triggers are off until you turn them on.",
 	}
 	return out, err
+}
+
+// shorten keeps the flows from offset on that fit in one answer, and at least one.
+func (c *Converted) shorten(offset Int) {
+	all := c.Flows
+	start := min(max(int(offset), 0), len(all))
+	end := start
+	for room := mostAnswerBytes * 4 / 5; end < len(all); end++ {
+		data, _ := encode(all[end]) // a fault shows when the whole answer is encoded
+		if room -= len(data); room < 0 && end > start {
+			break
+		}
+	}
+	if c.Flows = all[start:end]; len(c.Flows) == len(all) {
+		return
+	}
+	ready, left := 0, 0
+	for _, flow := range all {
+		if len(flow.Manual) == 0 {
+			ready++
+		}
+	}
+	c.Notes = []string{fmt.Sprintf("%d of all %d flows have no manual step, and MIGRATION.md lists every one. These are flows %d to %d.", ready, len(all), start+1, end)}
+	if end < len(all) {
+		c.NextOffset = end
+		c.Notes = append(c.Notes, "For more, pass next_offset as offset, with dry_run.")
+	}
+	if c.Files = keepFirst(c.Files, graphPageSize, &left); left > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("%d more files are not listed.", left))
+	}
 }

@@ -90,3 +90,25 @@ func TestGraphAndDiffStayInsideTheRoots(t *testing.T) {
 		}
 	}
 }
+
+func TestConversionAnswersStaySmallAndPagesCoverEveryFlow(t *testing.T) {
+	root := gittest.New(t, map[string]string{"dags/many.py": manyDAGs(300, 1, "a")})
+	in := ops.ConvertInput{Path: "dags", Destination: ops.Destination{Directory: "flows"}}
+	seen := map[string]bool{}
+	for {
+		answer, err := callWithin(t, root, ops.Convert(), in)
+		if err != nil || len(answer.JSON) > 50_000 {
+			t.Fatalf("%d bytes, error %v", len(answer.JSON), err)
+		}
+		for _, flow := range answer.Value.Flows {
+			seen[flow.DAGID] = true
+		}
+		if in.Offset, in.DryRun = ops.Int(answer.Value.NextOffset), true; in.Offset == 0 {
+			break
+		}
+	}
+	report, _ := os.ReadFile(filepath.Join(root, "flows", "MIGRATION.md"))
+	if pools := strings.Count(string(report), "prefect work-pool create"); len(seen) != 300 || pools != 1 {
+		t.Errorf("saw %d of 300 flows, and the work pool is created %d times", len(seen), pools)
+	}
+}

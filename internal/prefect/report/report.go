@@ -5,11 +5,9 @@ package report
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"dagwright/internal/source"
 )
@@ -18,46 +16,21 @@ import (
 const FileName = "MIGRATION.md"
 
 const (
-	openBox   = "- [ ] "
-	endMarker = "<!-- dagwright:end -->\n"
+	openBox     = "- [ ] "
+	commandLead = " Run: "
+	beginMarker = "<!-- dagwright:begin "
+	endMarker   = "<!-- dagwright:end -->\n"
 )
 
-// Decision records what became of one part of a DAG.
-type Decision struct {
-	Component    string `json:"component" jsonschema:"the task, operator or setting in Airflow"`
-	Outcome      string `json:"outcome,omitempty" jsonschema:"what it became in Prefect"`
-	Rationale    string `json:"rationale,omitempty"`
-	ManualAction string `json:"manual_action,omitempty" jsonschema:"work left for a person: a sentence, or a type such as setup_work_pool"`
+// A Part is a [Section] or an [Overview].
+type Part interface {
+	key() string
+	render() string
 }
 
-// Section is the record of one DAG. DAGPath identifies it within the file.
-type Section struct {
-	DAGPath, FlowPath string
-	Decisions         []Decision
-	ManualActions     []string
-	// Notes are sentences to stand under the heading.
-	Notes []string
-}
-
-// Check refuses a section that does not say what it is about.
-func (s Section) Check() error {
-	if s.DAGPath == "" || s.FlowPath == "" {
-		return errors.New("dag_path and flow_path must each name a file")
-	}
-	if i := slices.IndexFunc(s.Decisions, func(d Decision) bool { return strings.TrimSpace(d.Component) == "" }); i >= 0 {
-		return fmt.Errorf("decisions[%d] has no component; name the task, operator or setting that it is about", i)
-	}
-	return nil
-}
-
-// Write adds the section to the folder's report, or brings it up to date, and
-// returns the number of items on its checklist as it then stands.
-func Write(out *source.Output, s Section) (items int, err error) {
-	return WriteAll(out, []Section{s})
-}
-
-// WriteAll is Write for many sections, with one change to the file.
-func WriteAll(out *source.Output, sections []Section) (items int, err error) {
+// Write adds the parts to the folder's report, or brings them up to date, and
+// returns the number of items on their checklists as they then stand.
+func Write(out *source.Output, parts ...Part) (items int, err error) {
 	data, err := out.Read(FileName)
 	if err != nil {
 		return 0, err
@@ -72,149 +45,93 @@ func WriteAll(out *source.Output, sections []Section) (items int, err error) {
 	if !strings.HasSuffix(content, "\n") {
 		content += "\n"
 	}
-	var added strings.Builder
+	pieces, byMarker := split(content)
 	changed := false
-	for _, s := range sections {
-		before, old, after := cutSection(content, s.marker())
-		next := s.render()
+	for _, part := range parts {
+		marker := beginMarker + (&url.URL{Path: part.key()}).EscapedPath() + " -->\n"
+		next := marker + part.render() + endMarker
+		at, present := byMarker[marker]
 		var current []byte
-		if old != "" {
-			current = []byte(strings.NewReplacer("- [x] ", openBox, "- [X] ", openBox).Replace(old))
+		if present {
+			current = []byte(untick(pieces[at]))
 		}
 		switch {
-		case !out.Claim(FileName, s.DAGPath, current, []byte(next)):
+		case !out.Claim(FileName, part.key(), current, []byte(next)):
 			next = string(current)
-		case old == "":
-			added.WriteString("\n" + next)
 		case string(current) != next:
-			content, changed = before+keepTicks(old, next)+after, true
+			if !present {
+				pieces = append(pieces, "\n", "")
+				at = len(pieces) - 1
+			}
+			// Shared steps may have stood, and been ticked, in any DAG's section.
+			earlier := pieces[at]
+			if _, shared := part.(Overview); shared {
+				earlier = content
+			}
+			pieces[at], changed = keepTicks(earlier, next), true
 		}
 		items += strings.Count(next, "\n"+openBox)
 	}
-	if !changed && added.Len() == 0 {
+	if !changed {
 		return items, nil
 	}
-	if content += added.String(); strings.Contains(string(data), "\r\n") {
+	if content = strings.Join(pieces, ""); strings.Contains(string(data), "\r\n") {
 		content = strings.ReplaceAll(content, "\n", "\r\n")
 	}
 	return items, out.Replace(FileName, []byte(content))
 }
 
-// cutSection ends a section at its first line if the user removed its end
-// marker, so that it can never swallow the text that follows.
-func cutSection(content, marker string) (before, section, after string) {
-	before, rest, found := strings.Cut(content, marker)
-	if !found {
-		return content, "", ""
+// split cuts a report into parts and the user's text between them. A part whose end marker
+// was removed ends at its first line, so that it can never swallow the text that follows.
+func split(content string) (pieces []string, byMarker map[string]int) {
+	byMarker = map[string]int{}
+	chunks := strings.Split(content, "\n"+beginMarker)
+	for i, chunk := range chunks {
+		if i > 0 {
+			chunk = beginMarker + chunk
+		}
+		if i < len(chunks)-1 {
+			chunk += "\n"
+		}
+		if !strings.HasPrefix(chunk, beginMarker) {
+			pieces = append(pieces, chunk)
+			continue
+		}
+		marker := chunk[:strings.IndexByte(chunk, '\n')+1]
+		end := len(marker)
+		if at := strings.Index(chunk, endMarker); at >= 0 {
+			end = at + len(endMarker)
+		}
+		if _, seen := byMarker[marker]; !seen {
+			byMarker[marker] = len(pieces)
+		}
+		pieces = append(pieces, chunk[:end], chunk[end:])
 	}
-	body, after, closed := strings.Cut(rest, endMarker)
-	if !closed || strings.Contains(body, "<!-- dagwright:") {
-		return before, marker, rest
-	}
-	return before, marker + body + endMarker, after
+	return pieces, byMarker
 }
 
-func keepTicks(old, next string) string {
-	ticked := map[string]string{}
-	for line := range strings.Lines(old) {
+func untick(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "- [x] ", openBox), "- [X] ", openBox)
+}
+
+// keepTicks ticks the items of next that were ticked in earlier, even if their command has changed.
+func keepTicks(earlier, next string) string {
+	task := func(line string) string {
+		text, _, _ := strings.Cut(line[len(openBox):], commandLead)
+		return strings.TrimSpace(text)
+	}
+	boxes := map[string]string{}
+	for line := range strings.Lines(earlier) {
 		if strings.HasPrefix(strings.ToLower(line), "- [x] ") {
-			ticked[openBox+line[len(openBox):]] = line
+			boxes[task(line)] = line[:len(openBox)]
 		}
 	}
 	var b strings.Builder
 	for line := range strings.Lines(next) {
-		if done, ok := ticked[line]; ok {
-			line = done
+		if strings.HasPrefix(line, openBox) && boxes[task(line)] != "" {
+			line = boxes[task(line)] + line[len(openBox):]
 		}
 		b.WriteString(line)
-	}
-	return b.String()
-}
-
-func (s Section) marker() string {
-	return "<!-- dagwright:begin " + (&url.URL{Path: s.DAGPath}).EscapedPath() + " -->\n"
-}
-
-func (s Section) render() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s## %s\n\nNow the Prefect flow in %s.\n\n", s.marker(), escape(s.DAGPath), escape(s.FlowPath))
-	for _, note := range s.Notes {
-		b.WriteString("Note: " + escape(note) + "\n\n")
-	}
-	b.WriteString("### Decisions\n\n")
-	if len(s.Decisions) == 0 {
-		b.WriteString("None were recorded.\n")
-	} else {
-		b.WriteString("| Component | Outcome | Rationale | Manual action |\n|---|---|---|---|\n")
-	}
-	for _, d := range s.Decisions {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", escape(d.Component), escape(d.Outcome), escape(d.Rationale), escape(d.ManualAction))
-	}
-	b.WriteString("\n### Checklist\n\n")
-	checklist := s.checklist()
-	if len(checklist) == 0 {
-		b.WriteString("No manual actions were recorded.\n")
-	}
-	for _, item := range checklist {
-		b.WriteString(openBox + item + "\n")
-	}
-	b.WriteString("\nTo cut over: run the flow once by hand and compare its results, pause the DAG in Airflow, then turn on\n" +
-		"the deployment's schedule or trigger.\n" + endMarker)
-	return b.String()
-}
-
-// checklist has one item for each distinct action, naming all who need it.
-func (s Section) checklist() []string {
-	var actions []string
-	components := map[string][]string{}
-	add := func(action string, component ...string) {
-		if action = strings.TrimSpace(action); action == "" {
-			return
-		}
-		if _, seen := components[action]; !seen {
-			actions = append(actions, action)
-		}
-		components[action] = append(components[action], component...)
-	}
-	for _, d := range s.Decisions {
-		add(d.ManualAction, escape(d.Component))
-	}
-	for _, action := range s.ManualActions {
-		add(action)
-	}
-	for i, action := range actions {
-		actions[i] = escape(action)
-		if advice := adviceFor(action); advice != "" {
-			actions[i] += ": " + advice
-		}
-		if names := components[action]; len(names) > 0 {
-			actions[i] += " (for " + strings.Join(names, ", ") + ")"
-		}
-	}
-	return actions
-}
-
-// escape keeps text from being read as Markdown or HTML, or ending a cell.
-// Underscores inside a word mean nothing to Markdown, and stay readable.
-func escape(s string) string {
-	runes := []rune(strings.ReplaceAll(strings.TrimSpace(s), "\r\n", "\n"))
-	isWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
-	}
-	var b strings.Builder
-	for i, r := range runes {
-		switch {
-		case r == '\n' || r == '\r':
-			b.WriteString("<br>")
-		case unicode.IsControl(r) || r == '\u2028' || r == '\u2029':
-			b.WriteByte(' ')
-		case r == '<':
-			b.WriteString("&lt;")
-		case strings.ContainsRune("\\`*[]|&~$#", r), r == '_' && (!isWord(i-1) || !isWord(i+1)):
-			b.WriteString(`\` + string(r))
-		default:
-			b.WriteRune(r)
-		}
 	}
 	return b.String()
 }

@@ -69,3 +69,24 @@ func TestSectionsAndEditsSurvive(t *testing.T) {
 		t.Errorf("a section without its end marker swallowed the next:\n%s", content)
 	}
 }
+
+func TestATickFollowsItsStepIntoTheOverview(t *testing.T) {
+	f := folder{t, t.TempDir()}
+	write := func(part report.Part) string {
+		err := source.WriteOutput(t.Context(), f.dir, false, func(out *source.Output) error {
+			_, err := report.Write(out, part)
+			return err
+		})
+		data, _ := os.ReadFile(filepath.Join(f.dir, report.FileName))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
+	}
+	content := write(report.Section{DAGPath: "a.py", FlowPath: "a.py", Steps: []report.Step{{Text: "Create the pool.", Command: "create a"}}})
+	f.save(strings.Replace(content, "- [ ]", "- [x]", 1))
+	content = write(report.Overview{Source: "dags", Shared: []report.Step{{Text: "Create the pool.", Command: "create '`b` $#<'"}}})
+	if want := "- [x] Create the pool. Run: `` create '`b` $#<' ``\n"; !strings.Contains(content, want) {
+		t.Errorf("want %q in\n%s", want, content)
+	}
+}
