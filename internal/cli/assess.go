@@ -17,16 +17,12 @@ const shownNames = 12
 
 func (a *app) assessCommand() *cobra.Command {
 	in := ops.AssessInput{Whole: true}
-	var chosenFormat func() (string, error)
+	var format *formatChoice
 	command := &cobra.Command{
 		Use: "assess [PATH]", Short: "Say what a migration to Prefect would take, writing nothing", Args: cobra.MaximumNArgs(1),
 		Example: "  dagwright assess dags/ --airflow 2\n  dagwright assess dags/ --format html > migration.html",
 		RunE: func(command *cobra.Command, args []string) error {
-			format, err := chosenFormat()
-			if err != nil {
-				return err
-			}
-			in.Path, in.Page = strings.Join(args, ""), format == "html"
+			in.Path, in.Page = strings.Join(args, ""), format.name == "html"
 			return show(a, command, ops.Assess(), in, func(out ops.Assessed) {
 				if in.Page {
 					a.printf("%s", out.HTML)
@@ -36,7 +32,7 @@ func (a *app) assessCommand() *cobra.Command {
 			})
 		},
 	}
-	chosenFormat = a.formatFlag(command, "text", "json", "html")
+	format = a.formatFlag(command, "text", "json", "html")
 	readingFlags(command, &in.Reading)
 	return command
 }

@@ -104,8 +104,8 @@ func (a *app) listRunsCommand() *cobra.Command {
 	}
 	a.instanceFlag(command, &in.Target)
 	pagingFlags(command, &in.Limit, &in.Offset, 100)
-	command.Flags().StringSliceVar(&in.States, "state", nil, "only runs in these states")
-	choiceFlag(command, &in.OrderBy, "order-by", "", "the date to sort by", "start_date", "end_date", "logical_date")
+	command.Flags().StringSliceVar(&in.States, "state", nil, "only runs in these `STATES`")
+	choiceFlag(command, &in.OrderBy, "order-by", "", "the `DATE` to sort by", "start_date", "end_date", "logical_date")
 	command.Flags().BoolVar(&oldestFirst, "oldest-first", false, "reverse the order")
 	return command
 }
@@ -130,8 +130,8 @@ func (a *app) listTasksCommand() *cobra.Command {
 		})
 	})
 	pagingFlags(command, &in.Limit, &in.Offset, 100)
-	command.Flags().StringSliceVar(&in.States, "state", nil, "only task instances in these states")
-	command.Flags().StringSliceVar(&in.TaskIDs, "task", nil, "only these tasks")
+	command.Flags().StringSliceVar(&in.States, "state", nil, "only task instances in these `STATES`")
+	command.Flags().StringSliceVar(&in.TaskIDs, "task", nil, "only the tasks with these `IDS`")
 	intFlag(command, &in.MapIndex, "map-index", "only this index of mapped tasks")
 	return command
 }
@@ -208,7 +208,7 @@ func (a *app) recordsCommand() *cobra.Command {
 	}
 	a.instanceFlag(command, &in.Target)
 	pagingFlags(command, &in.Limit, &in.Offset, 50)
-	command.Flags().StringVar(&in.Contains, "contains", "", "only rows that hold this text")
+	command.Flags().StringVar(&in.Contains, "contains", "", "only rows that hold this `TEXT`")
 	return command
 }
 

@@ -23,7 +23,7 @@ func (a *app) checkCommands() []*cobra.Command {
 
 func (a *app) checkCommand() *cobra.Command {
 	in := ops.CheckInput{Whole: true}
-	var chosenFormat func() (string, error)
+	var format *formatChoice
 	command := &cobra.Command{
 		Use: "check [PATH...]", Short: "Find faults in DAG files, without running them",
 		Long: "Find faults in DAG files and the modules that they import. The exit status is 1 if there is a warning or an error.\n" +
@@ -32,16 +32,12 @@ func (a *app) checkCommand() *cobra.Command {
   dagwright check dags/ --since main...
   dagwright check dags/orders.py --ignore slow-import --format github`,
 		RunE: func(command *cobra.Command, args []string) error {
-			format, err := chosenFormat()
-			if err != nil {
-				return err
-			}
 			in.Paths = args
 			printers := map[string]func(ops.CheckResult){"text": a.printFindings, "sarif": a.printSARIF, "github": a.printAnnotations}
-			return show(a, command, ops.Check(), in, func(out ops.CheckResult) { printers[format](fromWorkingDirectory(out)) })
+			return show(a, command, ops.Check(), in, func(out ops.CheckResult) { printers[format.name](fromWorkingDirectory(out)) })
 		},
 	}
-	chosenFormat = a.formatFlag(command, "text", "json", "sarif", "github")
+	format = a.formatFlag(command, "text", "json", "sarif", "github")
 	flags := command.Flags()
 	flags.StringVar(&in.Since, "since", "", "report only what this git `REVISION` does not have; main... is where the branch left main")
 	flags.StringSliceVar(&in.Select, "select", nil, "run only these `RULES`")

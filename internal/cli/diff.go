@@ -27,19 +27,13 @@ func (a *app) diffCommand() *cobra.Command {
   dagwright diff old/dags new/dags`,
 		Args: cobra.MaximumNArgs(2),
 	}
-	chosenFormat := a.formatFlag(command, "text", "json", "markdown")
+	format := a.formatFlag(command, "text", "json", "markdown")
 	command.Flags().StringVar(&in.DAGID, "dag", "", "compare only the DAG with this `ID`")
 	command.Flags().BoolVar(&exitCode, "exit-code", false, "exit 1 unless the graphs are known to be the same")
 	command.Flags().BoolVar(&strict, "strict", false, "exit 1 if anything is unknown or a file is broken")
 	readingFlags(command, &in.Reading)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		format, err := chosenFormat()
-		if err != nil {
-			return err
-		}
-		if format != "text" {
-			in.Format = format
-		}
+		in.Format = format.forTool()
 		if err := diffArgs(command.Context(), args, &in); err != nil {
 			return err
 		}
@@ -51,7 +45,7 @@ func (a *app) diffCommand() *cobra.Command {
 		switch {
 		case a.json:
 			a.printJSON(answer.JSON)
-		case format == "markdown":
+		case format.name == "markdown":
 			a.printf("%s", plain(result.Markdown))
 		default:
 			a.printf("%s", result.Render(a.paintDiffLine))

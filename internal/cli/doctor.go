@@ -24,7 +24,7 @@ func (a *app) doctorCommands() []*cobra.Command {
 		},
 	}
 	a.instanceFlag(command, &target)
-	command.Flags().Lookup("instance").Usage = "try only this instance"
+	command.Flags().Lookup("instance").Usage = "try only the instance with this `NAME`"
 	return []*cobra.Command{command}
 }
 

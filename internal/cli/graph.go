@@ -30,20 +30,14 @@ func (a *app) graphCommand() *cobra.Command {
   dagwright graph dags/ --var region=eu --env STAGE=prod`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	chosenFormat := a.formatFlag(command, "text", "json", "mermaid", "dot", "svg")
+	format := a.formatFlag(command, "text", "json", "mermaid", "dot", "svg")
 	command.Flags().StringVar(&in.DAGID, "dag", "", "show only the DAG with this `ID`")
 	command.Flags().BoolVar(&in.Links, "links", false, "show the links between DAGs: triggers, external sensors and assets")
 	command.Flags().BoolVar(&all, "all", false, "print the tasks of every DAG, however many")
 	command.Flags().BoolVar(&strict, "strict", false, "exit 1 if anything is unknown or a file is broken")
 	readingFlags(command, &in.Reading)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		format, err := chosenFormat()
-		if err != nil {
-			return err
-		}
-		if format != "text" {
-			in.Format = format
-		}
+		in.Format = format.forTool()
 		if len(args) > 0 {
 			in.Path = args[0]
 		}
@@ -54,7 +48,7 @@ func (a *app) graphCommand() *cobra.Command {
 		switch result := answer.Value; {
 		case a.json:
 			a.printJSON(answer.JSON)
-		case format == "text":
+		case format.name == "text":
 			a.printGraphs(result, in.Links, all || in.DAGID != "")
 		default:
 			a.printDiagram(result)

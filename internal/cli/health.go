@@ -31,7 +31,7 @@ func (a *app) healthCommand() *cobra.Command {
 		},
 	}
 	a.instanceFlag(command, &target)
-	command.Flag("instance").Usage = "check only this instance"
+	command.Flag("instance").Usage = "check only the instance with this `NAME`"
 	intFlag(command, &in.Hours, "hours", "how far back to look for failures (default 24)")
 	return command
 }

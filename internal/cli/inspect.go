@@ -47,7 +47,7 @@ func (a *app) definitionsCommand() *cobra.Command {
 
 func (a *app) triggeringEventsCommand() *cobra.Command {
 	in := ops.InspectInput{What: "triggering_events"}
-	command := a.runCommand("events", "List the asset events that started a run", "  dagwright runs events report asset_triggered__2026-01-05T06:04:11+00:00", &in.RunTarget,
+	command := a.runCommand("events", "List the asset events that started a run", "  dagwright runs events orders manual__2026-01-05", &in.RunTarget,
 		a.inspecting(&in, func(out ops.Inspection) { a.records(out.Events, *out.Total, eventColumns()) }))
 	pagingFlags(command, &in.Limit, &in.Offset, 100)
 	return command

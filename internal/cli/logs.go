@@ -30,7 +30,7 @@ func (a *app) logsCommand() *cobra.Command {
 	})
 	intFlag(command, &in.Try, "try", "the try to read (default: the link's, or the latest)")
 	intFlag(command, &in.TailLines, "tail", "consider only the last lines")
-	choiceFlag(command, &in.Level, "level", "", "only lines that hold such a word, or a worse one", "error", "warning", "info")
+	choiceFlag(command, &in.Level, "level", "", "only lines of this `LEVEL`, or a worse one", "error", "warning", "info")
 	intFlag(command, &in.ContextLines, "context", "lines to keep around each match")
 	intFlag(command, &in.MaxBytes, "max-bytes", "the most to print; the end is kept (default 100000)")
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "print the whole log, and go on until the try ends")

@@ -34,11 +34,11 @@ func (a *app) mcpCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command, f) },
 	}
-	choiceFlag(command, &f.transport, "transport", "stdio", "how clients connect", "stdio", "http")
-	command.Flags().StringVar(&f.host, "host", "", "the address to serve HTTP on (default AIRFLOW_MCP_HTTP_HOST, or 127.0.0.1)")
+	choiceFlag(command, &f.transport, "transport", "stdio", "the `TRANSPORT` that clients use", "stdio", "http")
+	command.Flags().StringVar(&f.host, "host", "", "the `ADDRESS` to serve HTTP on (default AIRFLOW_MCP_HTTP_HOST, or 127.0.0.1)")
 	command.Flags().IntVar(&f.port, "port", 0, "the port to serve HTTP on (default AIRFLOW_MCP_HTTP_PORT, or 8765)")
-	command.Flags().StringArrayVar(&f.roots, "root", nil, "a folder that file tools may use; can be repeated")
-	command.Flags().StringSliceVar(&f.toolsets, "toolsets", []string{"operate", "dags", "migrate"}, "the tools to offer: operate, dags, migrate, chain")
+	command.Flags().StringArrayVar(&f.roots, "root", nil, "a `FOLDER` that file tools may use (repeatable)")
+	command.Flags().StringSliceVar(&f.toolsets, "toolsets", []string{"operate", "dags", "migrate"}, "the `SETS` of tools to offer: operate, dags, migrate, chain")
 	return command
 }
 

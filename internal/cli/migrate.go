@@ -60,8 +60,9 @@ func (a *app) printConcept(c ops.Concept) {
 func (a *app) searchDocsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "search-prefect-docs WORDS...", Args: cobra.MinimumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
-		Short: "Search Prefect's documentation",
-		Long:  "Search Prefect's documentation server. MCP_PREFECT_URL sets its address, and MCP_PREFECT_TIMEOUT the seconds to wait.",
+		Short:   "Search Prefect's documentation",
+		Long:    "Search Prefect's documentation server. MCP_PREFECT_URL sets its address, and MCP_PREFECT_TIMEOUT the seconds to wait.",
+		Example: "  dagwright search-prefect-docs retry a task with backoff",
 		RunE: func(command *cobra.Command, args []string) error {
 			err := show(a, command, ops.SearchPrefectDocs(), ops.DocsInput{Query: strings.Join(args, " ")}, func(docs ops.Docs) {
 				if len(docs.Results) == 0 {

@@ -40,8 +40,8 @@ func (a *app) validateCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&in.DAGID, "dag", "", "the id of the DAG to compare, if the file has several")
-	command.Flags().StringVar(&in.FlowName, "flow", "", "the name of the flow to compare, if the file has several")
+	command.Flags().StringVar(&in.DAGID, "dag", "", "the `ID` of the DAG to compare, if the file has several")
+	command.Flags().StringVar(&in.FlowName, "flow", "", "the `NAME` of the flow to compare, if the file has several")
 	command.Flags().BoolVar(&strict, "strict", false, "also exit with status 1 if the structure is unknown")
 	readingFlags(command, &in.Reading)
 	return command
@@ -66,7 +66,8 @@ func (a *app) readDAGCommand() *cobra.Command {
 	var in ops.ReadDAGInput
 	command := &cobra.Command{
 		Use: "read-dag FILE", Args: cobra.ExactArgs(1),
-		Short: "Print a DAG file with its secrets masked, and what its migration involves",
+		Short:   "Print a DAG file with its secrets masked, and what its migration involves",
+		Example: "  dagwright read-dag dags/orders.py",
 		RunE: func(command *cobra.Command, args []string) error {
 			in.Path = args[0]
 			return show(a, command, ops.ReadDAG(), in, a.printDAGFile)

@@ -42,11 +42,11 @@ func (a *app) scaffoldCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&in.ProjectName, "name", "", "the project's name (default: the folder's)")
-	flags.StringVar(&in.Workspace, "workspace", "default", "flows go in deployments/WORKSPACE/")
-	flags.StringSliceVar(&in.FlowNames, "flow", nil, "a flow to make a placeholder and a deployment for; repeatable")
-	flags.StringVar((*string)(&in.Schedule), "schedule", "", "cron, a preset such as @daily, or an interval")
-	flags.StringVar(&in.Timezone, "timezone", "", "the schedule's time zone (default UTC)")
+	flags.StringVar(&in.ProjectName, "name", "", "the project's `NAME` (default: the folder's)")
+	flags.StringVar(&in.Workspace, "workspace", "default", "flows go in deployments/`NAME`/")
+	flags.StringSliceVar(&in.FlowNames, "flow", nil, "the `NAMES` of flows to make a placeholder and a deployment for")
+	flags.StringVar((*string)(&in.Schedule), "schedule", "", "the `SCHEDULE`: cron, a preset such as @daily, or an interval")
+	flags.StringVar(&in.Timezone, "timezone", "", "the schedule's time `ZONE` (default UTC)")
 	flags.BoolVar(in.Docker, "docker", true, "write a Dockerfile and docker-compose.yml")
 	flags.BoolVar(in.GitHubActions, "github-actions", true, "write a workflow that runs the tests")
 	overwriteFlag(command, &in.Destination)
@@ -83,19 +83,19 @@ func (a *app) deploymentCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&in.Directory, "out", ".", "the project's folder, which FILE is relative to")
-	flags.StringVar(&in.Workspace, "workspace", "default", "the Prefect Cloud workspace to name in the next steps")
-	flags.StringVar(&flow.FlowName, "name", "", "the flow's name (default: the function's)")
-	flags.StringVar(&schedule, "schedule", "", "cron, a preset such as @daily, an interval such as 6h, or an RRULE")
-	flags.StringVar(&flow.Timezone, "timezone", "", "the schedule's time zone (default UTC)")
-	flags.StringVar(&flow.AnchorDate, "anchor-date", "", "the date or time from which an interval counts")
-	flags.StringArrayVar(&parameters, "param", nil, "NAME=VALUE, read as JSON if it is JSON; repeatable")
-	flags.StringVar(&flow.Description, "description", "", "shown in Prefect's UI")
-	flags.StringArrayVar(&flow.Tags, "tag", nil, "a tag; repeatable")
+	flags.StringVarP(&in.Directory, "out", "o", ".", "the project's `FOLDER`, which FILE is relative to")
+	flags.StringVar(&in.Workspace, "workspace", "default", "the `NAME` of the Prefect Cloud workspace, for the next steps")
+	flags.StringVar(&flow.FlowName, "name", "", "the flow's `NAME` (default: the function's)")
+	flags.StringVar(&schedule, "schedule", "", "the `SCHEDULE`: cron, a preset such as @daily, an interval such as 6h, or an RRULE")
+	flags.StringVar(&flow.Timezone, "timezone", "", "the schedule's time `ZONE` (default UTC)")
+	flags.StringVar(&flow.AnchorDate, "anchor-date", "", "the `DATE` or time from which an interval counts")
+	flags.StringArrayVar(&parameters, "param", nil, "a parameter as `NAME=VALUE`, read as JSON if it is JSON (repeatable)")
+	flags.StringVar(&flow.Description, "description", "", "the `TEXT` shown in Prefect's UI")
+	flags.StringArrayVar(&flow.Tags, "tag", nil, "a `TAG` (repeatable)")
 	flags.IntVar(&flow.ConcurrencyLimit, "concurrency-limit", 0, "the most runs at once")
-	flags.StringArrayVar(&flow.DatasetTriggers, "dataset", nil, "a dataset whose updates start a run; repeatable")
-	choiceFlag(command, &flow.DatasetCondition, "dataset-condition", "all", "how many of the datasets must be updated", "all", "any")
-	flags.StringVar(&flow.WorkPool, "work-pool", deploy.DefaultWorkPool, "the work pool to run on")
+	flags.StringArrayVar(&flow.DatasetTriggers, "dataset", nil, "the `URI` of a dataset whose updates start a run (repeatable)")
+	choiceFlag(command, &flow.DatasetCondition, "dataset-condition", "all", "`WHICH` of the datasets must be updated", "all", "any")
+	flags.StringVar(&flow.WorkPool, "work-pool", deploy.DefaultWorkPool, "the work `POOL` to run on")
 	overwriteFlag(command, &in.Destination)
 	return command
 }
@@ -139,9 +139,9 @@ func (a *app) reportCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&in.Directory, "out", ".", "the folder that holds MIGRATION.md")
-	command.Flags().StringArrayVar(&decisions, "decision", nil, "COMPONENT|OUTCOME|RATIONALE|MANUAL ACTION, of which the last ones may be left out; repeatable")
-	command.Flags().StringArrayVar(&in.ManualActions, "action", nil, "work left for a person; repeatable")
+	command.Flags().StringVarP(&in.Directory, "out", "o", ".", "the `FOLDER` that holds MIGRATION.md")
+	command.Flags().StringArrayVar(&decisions, "decision", nil, "a `DECISION` as COMPONENT|OUTCOME|RATIONALE|MANUAL ACTION, of which the last ones may be left out (repeatable)")
+	command.Flags().StringArrayVar(&in.ManualActions, "action", nil, "`WORK` left for a person (repeatable)")
 	overwriteFlag(command, &in.Destination)
 	return command
 }

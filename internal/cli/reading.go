@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dagwright/internal/nearest"
 	"dagwright/internal/ops"
 )
 
@@ -36,20 +35,4 @@ func (a assignments) Set(text string) error {
 	}
 	(*a.target)[name] = value
 	return nil
-}
-
-// formatFlag adds --format, in which json is another way to say --json. The
-// function that it returns gives the choice, once the flags have been parsed.
-func (a *app) formatFlag(command *cobra.Command, choices ...string) func() (string, error) {
-	var format string
-	choiceFlag(command, &format, "format", choices[0], "what to print", choices...)
-	return func() (string, error) {
-		for _, choice := range choices {
-			if strings.EqualFold(choice, format) {
-				a.json = a.json || choice == "json"
-				return choice, nil
-			}
-		}
-		return "", ops.Errorf(ops.InvalidInput, "Invalid --format: %s", nearest.Hint(format, choices))
-	}
 }

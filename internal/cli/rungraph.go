@@ -15,16 +15,10 @@ const timelineWidth = 30
 
 func (a *app) runGraphCommand() *cobra.Command {
 	var in ops.RunGraphInput
-	var chosenFormat func() (string, error)
+	var format *formatChoice
 	example := "  dagwright runs graph orders\n  dagwright runs graph orders manual__2026-01-05 --format svg > run.svg"
 	command := a.runCommand("graph", "Show a run's states, durations and critical path", example, &in.RunTarget, func(command *cobra.Command) error {
-		format, err := chosenFormat()
-		if err != nil {
-			return err
-		}
-		if format != "text" {
-			in.Format = format
-		}
+		in.Format = format.forTool()
 		return show(a, command, ops.RunGraph(), in, func(out ops.RunPicture) {
 			if out.Drawing != "" {
 				a.printf("%s", out.Drawing)
@@ -34,7 +28,7 @@ func (a *app) runGraphCommand() *cobra.Command {
 			a.notes(out.Notes)
 		})
 	})
-	chosenFormat = a.formatFlag(command, "text", "json", "mermaid", "dot", "svg")
+	format = a.formatFlag(command, "text", "json", "mermaid", "dot", "svg")
 	return command
 }
 

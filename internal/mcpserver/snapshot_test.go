@@ -2,20 +2,16 @@ package mcpserver_test
 
 import (
 	"encoding/json"
-	"flag"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"dagwright/internal/golden"
 	"dagwright/internal/mcpserver"
 	"dagwright/internal/ops"
 )
-
-var update = flag.Bool("update", false, "rewrite the tools' snapshots")
 
 func listTools(t *testing.T, sets ...ops.Toolset) *mcp.ListToolsResult {
 	server, err := mcpserver.New(ops.NewService(ops.Config{Log: slog.New(slog.DiscardHandler)}), mcpserver.Options{Toolsets: sets})
@@ -46,17 +42,7 @@ func TestToolSchemasMatchTheirSnapshots(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got = append(got, '\n')
-		file := filepath.Join("testdata", "tools", tool.Name+".json")
-		if *update {
-			if err := os.WriteFile(file, got, 0o600); err != nil {
-				t.Fatal(err)
-			}
-		}
-		want, _ := os.ReadFile(file) // a missing snapshot differs like any other
-		if diff := cmp.Diff(string(want), string(got)); diff != "" {
-			t.Errorf("%s changed; if that is meant, run go test ./internal/mcpserver -update\n%s", tool.Name, diff)
-		}
+		golden.Check(t, filepath.Join("testdata", "tools", tool.Name+".json"), string(got)+"\n")
 	}
 	if files, _ := filepath.Glob("testdata/tools/*.json"); len(files) != len(tools) {
 		t.Errorf("there are %d snapshots of %d tools", len(files), len(tools))

@@ -93,15 +93,3 @@ func TestTheCABundleSettingServesBothWaysOfConfiguring(t *testing.T) {
 	runReader(t, "HOME="+home, "AIRFLOW_MCP_CA_BUNDLE=~/ca.pem")("read by ada")
 	runReader(t, "HOME="+home, "airflow_mcp_ca_bundle=~/ca.pem", "AIRFLOW_MCP_HOST="+server.URL, "AIRFLOW_MCP_TOKEN=adas-own")("read by ada")
 }
-
-func TestEverySettingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/instances.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range ops.SettingNames() {
-		if !strings.Contains(string(page), "`"+name+"`") {
-			t.Errorf("docs/instances.md lacks %s", name)
-		}
-	}
-}

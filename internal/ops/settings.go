@@ -78,15 +78,6 @@ func ReadSettings(env Environ) (Settings, error) {
 	return settings, r.Err
 }
 
-// SettingNames lists every setting, without its prefix.
-func SettingNames() []string {
-	return strings.Fields(`INSTANCES_FILE DEFAULT_INSTANCE HOST ALIASES API_VERSION SHOW_VALUES
-		AUTH_TYPE USERNAME PASSWORD TOKEN TOKEN_FILE TOKEN_COMMAND MWAA_ENVIRONMENT MWAA_REGION MWAA_PROFILE
-		HEADERS VERIFY_SSL CA_BUNDLE CLIENT_CERT CLIENT_KEY PROXY
-		READ_ONLY TIMEOUT_SECONDS TOKEN_REFRESH_SECONDS MAX_CONCURRENT_REQUESTS ENABLE_EXTENDED_CLEAR_PARAMS LOG_LEVEL LOG_FILE
-		HTTP_HOST HTTP_PORT HTTP_TOKEN HTTP_ALLOWED_HOSTS HTTP_ALLOWED_ORIGINS HTTP_BLOCK_GET_ON_MCP HTTP_MAX_REQUEST_BYTES`)
-}
-
 // unknownSettings yields each variable that is nearly one of ours, and that one. A longer
 // name, such as AIRFLOW_MCP_PROD_PASSWORD, is the user's own, for the instances file.
 func (e Environ) unknownSettings() iter.Seq2[string, string] {
@@ -94,10 +85,10 @@ func (e Environ) unknownSettings() iter.Seq2[string, string] {
 		for _, entry := range e {
 			name, _, _ := strings.Cut(entry, "=")
 			rest, ours := strings.CutPrefix(strings.ToUpper(name), settingPrefix)
-			if !ours || slices.Contains(SettingNames(), rest) {
+			if !ours || slices.Contains(settingNames(), rest) {
 				continue
 			}
-			meant, near := nearest.Name(rest, SettingNames())
+			meant, near := nearest.Name(rest, settingNames())
 			if near && !strings.Contains(rest, meant) && !yield(name, meant) {
 				return
 			}
