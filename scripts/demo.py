@@ -48,8 +48,8 @@ def main() -> None:
         say(f"$ dagwright diagnose {shlex.quote(link)}\n")
         subprocess.run([dagwright, "diagnose", link], env=env, check=True)
 
-        say("To connect an MCP client, put this in its configuration:\n")
-        print(json.dumps({"mcpServers": {"dagwright": {"command": str(dagwright), "args": ["mcp"], "env": settings}}}))
+        say("$ dagwright mcp config claude\n")
+        subprocess.run([dagwright, "mcp", "config", "claude"], env=env, check=True)
         if sys.stdin.isatty():
             input(f"\nAirflow is at {airflow.url} (admin/admin). Press Enter to stop it. ")
 

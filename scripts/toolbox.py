@@ -3,6 +3,7 @@
 
     toolbox.py dir                      print the folder that holds them
     toolbox.py uv                       print the path of uv
+    toolbox.py go PACKAGE@VERSION       print the path of this Go program
     toolbox.py venv NAME REQUIREMENT... print the path of a virtualenv that has these
 
 The folder is $DAGWRIGHT_TOOLS, or the ignored .tools in the checkout.
@@ -64,6 +65,19 @@ def venv(name: str, *requirements: str, python: str = PYTHONS) -> Path:
     return home
 
 
+def go_program(package: str) -> Path:
+    """Install a Go program, given as PATH@VERSION."""
+    home = directory() / "go" / package.replace("/", "+")
+    with _locked(home.name):
+        if not any(home.glob("*")):
+            subprocess.run(["go", "install", package], check=True, env={**os.environ, "GOBIN": str(home)})
+    return next(home.iterdir())
+
+
+def actionlint() -> Path:
+    return go_program("github.com/rhysd/actionlint/cmd/actionlint@v1.7.12")
+
+
 def build() -> Path:
     """Build dagwright from this checkout."""
     binary = CHECKOUT / ".tools" / "bin" / "dagwright"
@@ -78,6 +92,8 @@ def main(arguments: list[str]) -> None:
             print(directory())
         case ["uv"]:
             print(uv())
+        case ["go", package]:
+            print(go_program(package))
         case ["venv", name, *requirements] if requirements:
             print(venv(name, *requirements))
         case _:

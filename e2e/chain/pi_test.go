@@ -5,6 +5,7 @@ package chain_test
 import (
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -165,10 +166,15 @@ func TestPiPackage(t *testing.T) {
 		m.contains("what the session's model saw", m.model.asked("user"), "turned on the Airflow chain", "Planned", "The planner is done.")
 		m.contains("the planner's request", m.model.asked("planner"), "{unpriced", "-template the bucket")
 	})
-	t.Run("installed, its commands work", func(t *testing.T) {
+	t.Run("packed and installed, its commands work", func(t *testing.T) {
 		m := newMachine(t, script{})
 		m.env = append(m.env, "AIRFLOW_CHAIN_AGENT=fake")
-		pi(m, "install", pkg)
+		pack := exec.CommandContext(t.Context(), "sh", "-c", `tar xzf "$(npm pack --silent --no-update-notifier "$0")"`, pkg)
+		pack.Dir = t.TempDir()
+		if out, err := pack.CombinedOutput(); err != nil {
+			t.Fatalf("npm pack: %v\n%s", err, out)
+		}
+		pi(m, "install", filepath.Join(pack.Dir, "package"))
 		out := pi(m, "--print", "/airflow-chain run --dry-run try it", "/airflow-chain status", "/airflow-chain list", "/airflow-chain cancel")
 		m.contains("Pi's output", out, "[fake agent] Passed", "Apply: `git apply", "reviewer done", "airflow (bundled)", "No chain is running")
 	})

@@ -154,7 +154,7 @@ def test_full_scaffold_installs_tests_and_runs(dagwright, api, worker, tmp_path)
     dagwright(
         "scaffold", output_directory=str(tmp_path), flow_names=names, workspace="prod", schedule_interval="@daily"
     )
-    run(toolbox.directory() / "bin" / "actionlint", "-no-color", ".github/workflows/test.yml", cwd=tmp_path)
+    run(toolbox.actionlint(), "-no-color", ".github/workflows/test.yml", cwd=tmp_path)
     run(toolbox.uv(), "sync", cwd=tmp_path)
     assert "2 passed" in run(toolbox.uv(), "run", "pytest", cwd=tmp_path)
     run(toolbox.uv(), "run", "prefect", "--no-prompt", "deploy", "--all", cwd=tmp_path)

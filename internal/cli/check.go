@@ -42,7 +42,7 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.StringVar(&in.Since, "since", "", "report only what this git `REVISION` does not have; main... is where the branch left main")
 	flags.StringSliceVar(&in.Select, "select", nil, "run only these `RULES`")
 	flags.StringSliceVar(&in.Ignore, "ignore", nil, "leave out these `RULES`")
-	choiceFlag(command, &in.FailOn, "fail-on", "", "the lowest severity that makes the exit status 1 (default warning)", "error", "warning", "note", "never")
+	choiceFlag(command, &in.FailOn, "fail-on", "", "the lowest `SEVERITY` that makes the exit status 1 (default warning)", "error", "warning", "note", "never")
 	for _, name := range []string{"select", "ignore"} {
 		_ = command.RegisterFlagCompletionFunc(name, completeRules) // fails only for an unknown flag
 	}

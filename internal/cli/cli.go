@@ -109,8 +109,14 @@ func parent(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return command
 }
 
-// version is the one that the Go toolchain stamped from the checkout.
+// release is set by the linker in wheels, images and archives, which may be built with no git history at hand.
+var release string
+
+// version is the release, or else what the Go toolchain stamped from the checkout.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

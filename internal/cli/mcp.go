@@ -37,14 +37,22 @@ func (a *app) mcpCommand() *cobra.Command {
 	choiceFlag(command, &f.transport, "transport", "stdio", "the `TRANSPORT` that clients use", "stdio", "http")
 	command.Flags().StringVar(&f.host, "host", "", "the `ADDRESS` to serve HTTP on (default AIRFLOW_MCP_HTTP_HOST, or 127.0.0.1)")
 	command.Flags().IntVar(&f.port, "port", 0, "the port to serve HTTP on (default AIRFLOW_MCP_HTTP_PORT, or 8765)")
-	command.Flags().StringArrayVar(&f.roots, "root", nil, "a `FOLDER` that file tools may use (repeatable)")
-	command.Flags().StringSliceVar(&f.toolsets, "toolsets", []string{"operate", "dags", "migrate"}, "the `SETS` of tools to offer: operate, dags, migrate, chain")
+	f.addToolFlags(command)
+	command.AddCommand(a.mcpConfigCommand())
 	return command
 }
 
+func (f *mcpFlags) addToolFlags(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.roots, "root", nil, "a `FOLDER` that file tools may use (repeatable)")
+	command.Flags().StringSliceVar(&f.toolsets, "toolsets", []string{"operate", "dags", "migrate"}, "the `SETS` of tools to offer: operate, dags, migrate, chain")
+}
+
 func (a *app) serve(command *cobra.Command, f mcpFlags) error {
-	options, err := f.serverOptions()
+	options, err := f.toolOptions()
 	if err != nil {
+		return err
+	}
+	if options.Remote, err = f.overHTTP(); err != nil {
 		return err
 	}
 	server, err := mcpserver.New(a.service, options)
@@ -89,17 +97,20 @@ func (a *app) serve(command *cobra.Command, f mcpFlags) error {
 	return httpServer.Serve(command.Context())
 }
 
-func (f mcpFlags) serverOptions() (mcpserver.Options, error) {
-	var options mcpserver.Options
+func (f mcpFlags) overHTTP() (bool, error) {
 	switch strings.ToLower(f.transport) {
 	case "stdio":
+		return false, nil
 	case "http":
-		options.Remote = true
+		return true, nil
 	case "sse":
-		return options, errors.New("the legacy sse transport is not offered: use --transport http, and point the client at /mcp")
-	default:
-		return options, fmt.Errorf("unknown transport %q: use stdio or http", f.transport)
+		return false, errors.New("the legacy sse transport is not offered: use --transport http, and point the client at /mcp")
 	}
+	return false, fmt.Errorf("unknown transport %q: use stdio or http", f.transport)
+}
+
+func (f mcpFlags) toolOptions() (mcpserver.Options, error) {
+	var options mcpserver.Options
 	var known []string
 	for _, set := range ops.Toolsets() {
 		known = append(known, string(set))

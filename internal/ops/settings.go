@@ -23,7 +23,8 @@ type Environ []string
 
 // Lookup finds a variable by its exact name.
 func (e Environ) Lookup(name string) (string, bool) {
-	return e.find(name, runtime.GOOS == "windows")
+	spelled, value := e.entry(name, runtime.GOOS == "windows")
+	return value, spelled != ""
 }
 
 // Get is a variable's value, or "".
@@ -34,17 +35,18 @@ func (e Environ) Get(name string) string {
 
 // Setting is AIRFLOW_MCP_<name>, whose name may be in any letter case, or "".
 func (e Environ) Setting(name string) string {
-	value, _ := e.find(settingPrefix+name, true)
+	_, value := e.entry(settingPrefix+name, true)
 	return value
 }
 
-func (e Environ) find(name string, anyCase bool) (string, bool) {
+// entry finds a variable, and its name as it is spelled.
+func (e Environ) entry(name string, anyCase bool) (spelled, value string) {
 	for _, entry := range slices.Backward(e) {
 		if key, value, _ := strings.Cut(entry, "="); key == name || anyCase && strings.EqualFold(key, name) {
-			return value, true
+			return key, value
 		}
 	}
-	return "", false
+	return "", ""
 }
 
 // Settings are the AIRFLOW_MCP_ variables that are not about an instance.

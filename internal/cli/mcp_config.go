@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"dagwright/internal/nearest"
+	"dagwright/internal/ops"
+)
+
+// A client is a program that starts MCP servers, and how its configuration says so.
+type client struct {
+	file      string // where the configuration goes
+	servers   string // the JSON key that holds servers; none for TOML
+	reference string // how a value is taken from the client's environment, with %s for the name
+}
+
+func clients() map[string]client {
+	return map[string]client{
+		"claude":         {".mcp.json, at the top of your project", "mcpServers", "${%s}"},
+		"claude-desktop": {"claude_desktop_config.json (Settings, Developer, Edit Config)", "mcpServers", ""},
+		"codex":          {"~/.codex/config.toml", "", ""},
+		"cursor":         {".cursor/mcp.json in your project, or ~/.cursor/mcp.json", "mcpServers", "${env:%s}"},
+		"vscode":         {".vscode/mcp.json in your project", "servers", "${env:%s}"},
+	}
+}
+
+// launch is how a client starts the server.
+type launch struct {
+	Type    string            `json:"type,omitempty"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+func (a *app) mcpConfigCommand() *cobra.Command {
+	var f mcpFlags
+	names := slices.Sorted(maps.Keys(clients()))
+	command := &cobra.Command{
+		Use:   "config CLIENT",
+		Short: "Print the configuration that connects a client: " + strings.Join(names, ", "),
+		Long: "Print the configuration that makes a client start this binary, with the settings of your present environment.\n" +
+			"Secrets are named, not copied. The clients are claude (Claude Code), claude-desktop, codex, cursor and vscode.",
+		Example: `  dagwright mcp config claude
+  dagwright mcp config codex --toolsets dags,migrate --root .`,
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: names,
+		RunE: func(command *cobra.Command, args []string) error {
+			name := strings.NewReplacer(" ", "", "vs-", "vs").Replace(strings.ToLower(args[0]))
+			target, known := clients()[strings.Replace(name, "claude-code", "claude", 1)]
+			if !known {
+				return fmt.Errorf("unknown client %q: %s", args[0], nearest.Hint(name, names))
+			}
+			return a.printConfig(target, f, command.Flags().Changed("toolsets"))
+		},
+	}
+	f.addToolFlags(command)
+	return command
+}
+
+func (a *app) printConfig(target client, f mcpFlags, withToolsets bool) error {
+	options, err := f.toolOptions()
+	if err != nil {
+		return err
+	}
+	env, err := a.service.ServerEnvironment()
+	if err != nil {
+		return err
+	}
+	server := launch{Args: []string{"mcp"}, Env: env.Values}
+	if server.Command, err = ownPath(); err != nil {
+		return err
+	}
+	if withToolsets {
+		server.Args = append(server.Args, "--toolsets", strings.Join(f.toolsets, ","))
+	}
+	for _, root := range options.Roots {
+		server.Args = append(server.Args, "--root", root)
+	}
+
+	a.warnf("Add this to %s:\n", target.file)
+	secrets := strings.Join(env.Secrets, ", ")
+	advice := "Start the client with these set: " + secrets
+	if target.servers == "" {
+		a.printf("%s", codexConfig(server, env.Secrets, slices.Contains(options.Toolsets, ops.Chain)))
+	} else {
+		if target.reference == "" {
+			advice = "This client passes on no variables. Fill in: " + secrets
+		}
+		a.printf("%s\n", jsonConfig(target, server, env.Secrets))
+	}
+	if secrets != "" {
+		a.warnf("%s\n", plain(advice))
+	}
+	return nil
+}
+
+// ownPath prefers the name on PATH, which outlives an upgrade, to the file that it links to.
+func ownPath() (string, error) {
+	own, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	onPath, _ := exec.LookPath("dagwright")
+	if a, err := os.Stat(onPath); err == nil {
+		if b, err := os.Stat(own); err == nil && os.SameFile(a, b) {
+			return onPath, nil
+		}
+	}
+	return own, nil
+}
+
+func jsonConfig(target client, server launch, secrets []string) []byte {
+	if target.reference != "" {
+		server.Type = "stdio"
+	}
+	for _, name := range secrets {
+		server.Env[name] = strings.Replace(target.reference, "%s", name, 1)
+	}
+	text, _ := json.MarshalIndent(map[string]map[string]launch{target.servers: {"dagwright": server}}, "", "  ") // strings always encode
+	return text
+}
+
+// codexConfig writes TOML, which reads a JSON string or list of strings as JSON does.
+func codexConfig(server launch, secrets []string, chain bool) string {
+	var text strings.Builder
+	set := func(key string, value any) {
+		encoded, _ := json.Marshal(value) // strings and numbers always encode
+		fmt.Fprintf(&text, "%s = %s\n", key, encoded)
+	}
+	text.WriteString("[mcp_servers.dagwright]\n")
+	set("command", server.Command)
+	set("args", server.Args)
+	if len(secrets) > 0 {
+		set("env_vars", secrets)
+	}
+	// Codex gives a call 60 seconds: too few to wait for a run, or for five agents.
+	if chain {
+		set("tool_timeout_sec", 4*60*60)
+	} else {
+		set("tool_timeout_sec", 15*60)
+	}
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		set("env."+name, server.Env[name])
+	}
+	return text.String()
+}

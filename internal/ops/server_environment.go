@@ -1,0 +1,69 @@
+package ops
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dagwright/internal/airflow"
+	"dagwright/internal/redact"
+)
+
+// ServerEnvironment is what a server that a client starts needs of the present environment.
+type ServerEnvironment struct {
+	Values  map[string]string // safe to write into a file
+	Secrets []string          // names only
+}
+
+// ServerEnvironment collects the settings that are set, and the variables that the instances file reads.
+func (s *Service) ServerEnvironment() (ServerEnvironment, error) {
+	secrets := map[string]bool{}
+	values := map[string]string{}
+	for _, group := range SettingGroups() {
+		for _, setting := range group.Settings {
+			name := group.Prefix + setting.Name
+			spelled, value := s.env.entry(name, group.Prefix == settingPrefix)
+			switch {
+			case value == "" || group.Prefix == "" || strings.HasPrefix(setting.Name, "HTTP_"):
+			// Clients would expand a ${...} in a value.
+			case holdsSecret(setting.Name) || redact.Text(value) != value || strings.Contains(value, "${"):
+				secrets[spelled] = true
+			case namesFile(setting.Name):
+				values[name] = absolute(airflow.FromHome(value, s.env.Lookup))
+			default:
+				values[name] = value
+			}
+		}
+	}
+	// A client may start the server without the variables that lead to the default file.
+	if _, err := os.Stat(s.instancesFile); err == nil || s.env.Setting("INSTANCES_FILE") != "" {
+		values[settingPrefix+"INSTANCES_FILE"] = absolute(s.instancesFile)
+		_, err := airflow.LoadInstances(s.instancesFile, func(name string) (string, bool) {
+			if _, written := values[name]; !written && !slices.Contains([]string{"HOME", "USERPROFILE", "IFS", "PWD"}, name) {
+				secrets[name] = true
+			}
+			return s.env.Lookup(name)
+		})
+		if err != nil {
+			return ServerEnvironment{}, err
+		}
+	}
+	return ServerEnvironment{values, slices.Sorted(maps.Keys(secrets))}, nil
+}
+
+func holdsSecret(setting string) bool {
+	return slices.Contains([]string{"PASSWORD", "TOKEN", "HEADERS"}, setting)
+}
+
+func namesFile(setting string) bool {
+	return strings.HasSuffix(setting, "_FILE") || slices.Contains([]string{"CLIENT_CERT", "CLIENT_KEY", "CA_BUNDLE"}, setting)
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}
