@@ -5,10 +5,9 @@ import re
 import subprocess
 
 import pytest
+import toolbox
 import yaml
 from conftest import run
-
-import toolbox
 
 ACTION = yaml.safe_load((toolbox.CHECKOUT / "action.yml").read_text())
 
@@ -23,7 +22,7 @@ def commit(repository, addition):
 
 @pytest.fixture
 def action(repository, tmp_path):
-    """Runs on a pull request that adds a task and a fault to a file that had one. Gives the last step and the summary."""
+    """Runs on a pull request that adds a task and a second fault. Gives the last step and the summary."""
     run("git", "init", cwd=repository)
     base = commit(repository, '    old = Variable.get("old", "")\n')
     commit(repository, '    extract.override(task_id="again")()\n    new = Variable.get("new", "")\n')

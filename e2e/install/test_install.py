@@ -7,9 +7,8 @@ import sys
 
 import pytest
 import tomli
-from conftest import run
-
 import toolbox
+from conftest import run
 from mcpclient import MCPClient
 
 VERSION = tomli.loads((toolbox.CHECKOUT / "pyproject.toml").read_text())["project"]["version"]

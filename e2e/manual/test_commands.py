@@ -12,9 +12,8 @@ import subprocess
 import time
 from pathlib import Path
 
-import pytest
-
 import airflow_up
+import pytest
 import toolbox
 
 DAGS = Path(__file__).with_name("dags")
@@ -85,7 +84,8 @@ def repository(tmp_path, env):
     (tmp_path / "flows").mkdir()
     for name in ("orders", "report"):
         (tmp_path / "flows" / f"{name}.py").write_text(FLOW.format(name))
-    history = """git init -b main && git add . && git -c user.name=test -c user.email=test@example.com commit -m first &&
+    history = """git init -b main && git add . &&
+        git -c user.name=test -c user.email=test@example.com commit -m first &&
         git tag v1.2 && git tag v1.3 && git update-ref refs/remotes/origin/main HEAD"""
     assert shell(history, env, tmp_path).returncode == 0
     return tmp_path

@@ -2,7 +2,6 @@ import re
 import subprocess
 
 import pytest
-
 import toolbox
 
 TRACKED = subprocess.check_output(["git", "ls-files", "*.md", ":!internal"], cwd=toolbox.CHECKOUT, text=True).split()
