@@ -80,6 +80,9 @@ type Class struct {
 	TemplateExt Names
 
 	modules, flags, defaults Names
+
+	indexing sync.Once
+	params   map[string]bool
 }
 
 // Path returns the class's dotted name.
@@ -99,7 +102,18 @@ func (c *Class) Defers() bool { return c.flags.Has("defers") }
 
 // Accepts reports whether any version names this keyword.
 func (c *Class) Accepts(keyword string) bool {
-	return c.Params.Has(keyword) || (c.IsTask() && BaseOperator().Params.Has(keyword))
+	return c.names(keyword) || (c.IsTask() && BaseOperator().names(keyword))
+}
+
+// names is Params.Has by an index, since it is asked of every argument of every task.
+func (c *Class) names(keyword string) bool {
+	c.indexing.Do(func() {
+		c.params = make(map[string]bool, strings.Count(string(c.Params), ",")+1)
+		for name := range c.Params.All() {
+			c.params[name] = true
+		}
+	})
+	return c.params[keyword]
 }
 
 // Default returns the class's own literal default, as Python prints it, for one

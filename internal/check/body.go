@@ -38,7 +38,20 @@ type body struct {
 	file     string
 	module   *syntax.Module
 	function *reader.Function // nil for an operator's method
-	given    map[string]dag.Value
+	// What the caller is known to pass.
+	args   []dag.Value
+	kwargs []dag.Field
+}
+
+// given is the value that the caller passes for a parameter.
+func (b *body) given(name string) (dag.Value, bool) {
+	if v, ok := (dag.Value{Fields: b.kwargs}).Field(name); ok {
+		return v, true
+	}
+	if i := slices.IndexFunc(b.params, func(arg *syntax.Arg) bool { return arg.Name == name }); i >= 0 && i < len(b.args) {
+		return b.args[i], true
+	}
+	return dag.Value{}, false
 }
 
 func (b *body) place(n syntax.Node) dag.Place { return placeIn(b.file, b.module, n.Range()) }
@@ -67,16 +80,11 @@ func (p *pass) callable(t task) *body {
 	if b == nil || argument.Value.Code == nil {
 		return b
 	}
-	b.given = map[string]dag.Value{}
 	if args := t.Arguments.Get("op_args"); args != nil {
-		for i, v := range args.Value.Items[:min(len(args.Value.Items), len(b.params))] {
-			b.given[b.params[i].Name] = v
-		}
+		b.args = args.Value.Items
 	}
 	if kwargs := t.Arguments.Get("op_kwargs"); kwargs != nil {
-		for _, f := range kwargs.Value.Fields {
-			b.given[f.Name] = f.Value
-		}
+		b.kwargs = kwargs.Value.Fields
 	}
 	return b
 }
@@ -110,6 +118,32 @@ func (p *pass) code(t task) []*body {
 	return bodies
 }
 
+// roots are where a task's code starts.
+type roots struct {
+	function *reader.Function
+	method   *outline
+}
+
+// xcomCode is the task's code, or none if no part of it pulls or pushes. Many tasks share a
+// function, so that is asked of each only once.
+func (p *pass) xcomCode(t task) []*body {
+	var key roots
+	if b := p.callable(t); b != nil {
+		key.function = b.function
+	}
+	if b := p.method(t, "execute", "poke", "choose_branch"); b != nil {
+		key.method = b.outline
+	}
+	if !p.mentionsXCom() || key == (roots{}) || p.withoutXCom[key] {
+		return nil
+	}
+	code := p.code(t)
+	p.withoutXCom[key] = !slices.ContainsFunc(code, func(b *body) bool {
+		return slices.ContainsFunc(b.calls, func(call *syntax.Call) bool { return strings.HasPrefix(methodName(call), "xcom_") })
+	})
+	return code
+}
+
 // helper is the user's function that a call runs, with those arguments that are certain strings.
 func (b *body) helper(call *syntax.Call) *body {
 	v, ok := b.outer(call.Func)
@@ -120,7 +154,6 @@ func (b *body) helper(call *syntax.Call) *body {
 	if helper == nil || v.Code == nil {
 		return helper
 	}
-	helper.given = map[string]dag.Value{}
 	// A method's positions are off by its self, and an unpacked list hides them all.
 	_, isPlain := call.Func.(*syntax.Name)
 	isPlain = isPlain && !slices.ContainsFunc(call.Args, func(e syntax.Expr) bool { _, starred := e.(*syntax.Starred); return starred })
@@ -129,7 +162,7 @@ func (b *body) helper(call *syntax.Call) *body {
 			position = -1
 		}
 		if text, known := b.text(argumentOf(call, position, param.Name), 0); known {
-			helper.given[param.Name] = dag.Value{Kind: dag.KindString, Text: text}
+			helper.kwargs = append(helper.kwargs, dag.Field{Name: param.Name, Value: dag.Value{Kind: dag.KindString, Text: text}})
 		}
 	}
 	return helper
@@ -265,11 +298,14 @@ func dotted(e syntax.Expr) string {
 
 // outer is the value of a name, or chain of attributes, from outside the function.
 func (b *body) outer(e syntax.Expr) (dag.Value, bool) {
-	name := dotted(e)
-	if first, _, _ := strings.Cut(name, "."); name == "" || b.function == nil || b.isLocal(first) {
+	first := e
+	for attribute, ok := first.(*syntax.Attribute); ok; attribute, ok = first.(*syntax.Attribute) {
+		first = attribute.Value
+	}
+	if name, ok := first.(*syntax.Name); !ok || b.function == nil || b.isLocal(name.ID) {
 		return dag.Value{}, false
 	}
-	return b.function.Lookup(name)
+	return b.function.Lookup(dotted(e))
 }
 
 // libraryName is what an expression is called in its library, such as pandas.read_csv for pd.read_csv.

@@ -84,10 +84,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 			return nil, err
 		}
 		p := newPass(result, s, request)
-		for _, rule := range request.Config.rules {
-			p.rule = rule
-			rule.find(p)
-		}
+		p.run(request.Config.rules)
 		p.finish(report, func(file string) string {
 			rebased, err := filepath.Rel(request.Base, filepath.Join(result.Base, file))
 			if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"dagwright/internal/dag"
 	"dagwright/internal/jinja"
+	"dagwright/internal/parallel"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
 	"dagwright/internal/redact"
@@ -33,9 +34,11 @@ type pass struct {
 	bodies    map[syntax.Node]*outline
 	templates map[*dag.Task][]template
 	parsed    map[string]parsedTemplate
-	secrets   map[string][]secret
-	sensitive map[string]bool
+	secrets   func() map[string][]secret
 	pulls     func() []pull
+
+	mentionsXCom func() bool // in any file
+	withoutXCom  map[roots]bool
 }
 
 type parsedTemplate struct {
@@ -65,11 +68,33 @@ func newPass(result *reader.Result, s scope, request Request) *pass {
 	p := &pass{
 		Result: result, scope: s, thresholds: request.Config.thresholds, now: request.Now, masker: redact.New(request.Secrets...),
 		seen: map[foundKey]bool{}, covered: map[string]bool{}, bodies: map[syntax.Node]*outline{},
-		templates: map[*dag.Task][]template{}, parsed: map[string]parsedTemplate{}, secrets: map[string][]secret{},
-		sensitive: map[string]bool{},
+		templates: map[*dag.Task][]template{}, parsed: map[string]parsedTemplate{},
+		withoutXCom: map[roots]bool{},
 	}
-	p.pulls = sync.OnceValue(p.findPulls)
+	p.pulls, p.secrets = sync.OnceValue(p.findPulls), sync.OnceValue(p.findSecrets)
+	p.mentionsXCom = sync.OnceValue(func() bool {
+		for _, module := range p.Modules() {
+			if strings.Contains(module.File.Text, "xcom_pu") {
+				return true
+			}
+		}
+		return false
+	})
 	return p
+}
+
+// run applies the rules. The search for secrets takes as long as all the others, so it goes beside them.
+func (p *pass) run(rules []*Rule) {
+	var beside parallel.Group
+	beside.Go(func() { p.secrets() })
+	defer beside.Wait()
+	for _, last := range []bool{false, true} {
+		for _, p.rule = range rules {
+			if p.rule.readsSecrets == last {
+				p.rule.find(p)
+			}
+		}
+	}
 }
 
 // covers reports whether a file of the result was asked about.

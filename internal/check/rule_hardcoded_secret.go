@@ -13,9 +13,10 @@ import (
 func hardcodedSecret() *Rule {
 	return &Rule{
 		Name: "hardcoded-secret", Severity: Error,
-		Summary: "A password, token or key is written in the code, also inside a URL, header or command.",
-		Why:     "Everyone who can read the repository, or the Code tab in Airflow, has it.",
-		Fix:     "Replace the secret, since it stays in the history. Keep the new one in a connection or a secrets backend, and look it up in the task.",
+		Summary:      "A password, token or key is written in the code, also inside a URL, header or command.",
+		Why:          "Everyone who can read the repository, or the Code tab in Airflow, has it.",
+		Fix:          "Replace the secret, since it stays in the history. Keep the new one in a connection or a secrets backend, and look it up in the task.",
+		readsSecrets: true,
 		find: func(p *pass) {
 			for at, module := range p.modules() {
 				if !p.covers(at.File) && !p.covers(at.dagFile) {
@@ -36,13 +37,16 @@ type secret struct {
 	message  string
 }
 
-func (p *pass) secretsIn(file string) []secret {
-	secrets, known := p.secrets[file]
-	if module := p.Module(file); !known && module != nil {
-		finder := secretFinder{module: module, named: map[syntax.Node]bool{}, sensitive: p.sensitive}
+func (p *pass) secretsIn(file string) []secret { return p.secrets()[file] }
+
+// findSecrets searches every file that was evaluated. It touches nothing of the pass's but the result.
+func (p *pass) findSecrets() map[string][]secret {
+	secrets := map[string][]secret{}
+	finder := secretFinder{named: map[syntax.Node]bool{}, sensitive: map[string]bool{}}
+	for file, module := range p.Modules() {
+		finder.module, finder.found = module, nil
 		syntax.Inspect(module, finder.visit)
-		secrets = finder.found
-		p.secrets[file] = secrets
+		secrets[file] = finder.found
 	}
 	return secrets
 }

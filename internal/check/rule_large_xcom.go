@@ -20,7 +20,7 @@ func largeXCom() *Rule {
 
 func findLargeXComs(p *pass) {
 	for t := range p.tasks() {
-		for _, b := range p.code(t) {
+		for _, b := range p.xcomCode(t) {
 			for _, call := range b.calls {
 				if methodName(call) != "xcom_push" {
 					continue

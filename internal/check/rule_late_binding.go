@@ -56,14 +56,19 @@ func findLateBindings(p *pass) {
 // callablesOf lists the functions that a task is given: its callable and its callbacks.
 func (p *pass) callablesOf(t task) []*body {
 	var bodies []*body
-	for _, a := range t.Arguments {
-		for _, v := range append([]dag.Value{a.Value}, a.Value.Items...) {
-			if v.Code == nil {
-				continue
-			}
-			if b := p.bodyOf(v); b != nil {
-				bodies = append(bodies, b)
-			}
+	add := func(v *dag.Value) {
+		if v.Code == nil {
+			return
+		}
+		if b := p.bodyOf(*v); b != nil {
+			bodies = append(bodies, b)
+		}
+	}
+	for i := range t.Arguments {
+		v := &t.Arguments[i].Value
+		add(v)
+		for j := range v.Items {
+			add(&v.Items[j])
 		}
 	}
 	return bodies

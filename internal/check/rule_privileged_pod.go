@@ -17,17 +17,22 @@ func privilegedPod() *Rule {
 					if !container && a.Name != "executor_config" {
 						continue
 					}
-					// The argument is wrapped as a field, so that privileged=True itself is seen too.
-					whole := dag.Value{Fields: []dag.Field{{Name: a.Name, Value: a.Value}}}
-					whole.Walk(func(v dag.Value) bool {
-						flag, _ := v.Field("privileged")
-						if on, _ := flag.Bool(); on {
-							p.report(p.siteOf(t), "%s makes this container privileged", a.Name)
-						}
-						return true
-					})
+					if turnsOnPrivileges(a.Name, &a.Value) {
+						p.report(p.siteOf(t), "%s makes this container privileged", a.Name)
+					}
 				}
 			}
 		},
 	}
+}
+
+func turnsOnPrivileges(name string, v *dag.Value) bool {
+	on := name == "privileged" && v.Kind == dag.KindBool && v.Doubt == nil && v.Text == "True"
+	for i := range v.Items {
+		on = on || turnsOnPrivileges("", &v.Items[i])
+	}
+	for i := range v.Fields {
+		on = on || turnsOnPrivileges(v.Fields[i].Name, &v.Fields[i].Value)
+	}
+	return on
 }

@@ -16,7 +16,8 @@ type Rule struct {
 	Why      string   `json:"why"`
 	Fix      string   `json:"fix"`
 
-	find func(*pass)
+	find         func(*pass)
+	readsSecrets bool
 }
 
 // Rules lists every rule, with its default severity.

@@ -99,8 +99,8 @@ func mentions(e syntax.Node, names ...string) bool {
 // value is that of a parameter which the task sets, or of a name from outside the function.
 func (b *body) value(e syntax.Expr) (dag.Value, bool) {
 	if name, ok := e.(*syntax.Name); ok && b.isParameter(name.ID) && b.bindings[name.ID] == nil {
-		v, given := b.given[name.ID]
-		return v, given && !jinja.HasTags(v.String())
+		v, given := b.given(name.ID)
+		return v, given && v.Walk(func(part dag.Value) bool { return !jinja.HasTags(part.Text) })
 	}
 	return b.outer(e)
 }
@@ -216,7 +216,7 @@ func (p *pass) findPulls() []pull {
 		if !settled(t.dag) {
 			continue
 		}
-		for i, b := range p.code(t) {
+		for i, b := range p.xcomCode(t) {
 			for _, call := range b.calls {
 				if methodName(call) == "xcom_pull" {
 					pulls = append(pulls, b.pullsOf(t, call, i > 0)...)

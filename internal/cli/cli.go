@@ -35,9 +35,8 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
-	if len(os.Args) > 1 && readsRepository(os.Args[1]) && os.Getenv("GOGC") == "" {
-		// Reading is over in a moment and makes much garbage; collecting it as often as usual takes a fifth of the time.
-		debug.SetGCPercent(400)
+	if len(os.Args) > 1 && readsRepository(os.Args[1]) && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		collectLate()
 	}
 	return Run(ctx, Process{Args: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }

@@ -16,19 +16,21 @@ import (
 type discovery struct {
 	*layout
 	airflow    int
-	candidates []string
+	candidates chan<- string
 	unreadable []dag.Unknown
 	linked     []fs.FileInfo // folders reached through links
 }
 
-func discover(l *layout, airflow int) *discovery {
-	d := &discovery{layout: l, airflow: airflow}
+// discover sends each file to candidates, which it closes, and returns what it could not look into.
+func discover(l *layout, airflow int, candidates chan<- string) []dag.Unknown {
+	defer close(candidates)
+	d := &discovery{layout: l, airflow: airflow, candidates: candidates}
 	if l.only != "" {
-		d.candidates = []string{l.only}
+		candidates <- l.only
 	} else {
 		d.walk(l.base, nil)
 	}
-	return d
+	return d.unreadable
 }
 
 // walk follows links, as Airflow does.
@@ -66,7 +68,7 @@ func (d *discovery) walk(folder string, rules ignoreRules) {
 		case isDir && !isToolFolder(entry.Name()) && !rules.ignore(d.display(name), true):
 			d.walk(name, rules)
 		case isFile && (path.Ext(name) == ".py" || path.Ext(name) == ".zip") && !rules.ignore(d.display(name), false):
-			d.candidates = append(d.candidates, name)
+			d.candidates <- name
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package reader
 
 import (
+	"iter"
+	"maps"
+
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
 	"dagwright/internal/python/eval"
@@ -148,6 +151,9 @@ func (r *Result) Function(code *dag.Code) *Function {
 
 // Module returns the tree of a file that was evaluated, by its path in the result, or nil.
 func (r *Result) Module(file string) *syntax.Module { return r.modules[file] }
+
+// Modules yields every file that was evaluated, in no order.
+func (r *Result) Modules() iter.Seq2[string, *syntax.Module] { return maps.All(r.modules) }
 
 type siteKey struct {
 	place eval.Place

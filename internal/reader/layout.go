@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"dagwright/internal/python/eval"
+	"dagwright/internal/source"
 )
 
 // A layout is where the files are. Its names are slash paths inside files.
@@ -55,11 +56,9 @@ func openLayout(given string, opts Options) (*layout, error) {
 		l.extra = append(l.extra, extra)
 	}
 	if l.files == nil {
-		confined, err := os.OpenRoot(l.root)
-		if err != nil {
+		if l.files, l.close, err = source.OpenBeneath(l.root); err != nil {
 			return nil, err
 		}
-		l.files, l.close = confined.FS(), confined.Close
 	}
 	info, err := fs.Stat(l.files, name)
 	if err == nil && !info.IsDir() && path.Ext(name) != ".py" {

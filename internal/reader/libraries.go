@@ -1,42 +1,51 @@
 package reader
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
-// These lists are padded with spaces, so that a look-up is one search.
+// among returns a test for being one of some words.
+func among(words string) func(string) bool {
+	set := sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		for word := range strings.FieldsSeq(words) {
+			set[word] = true
+		}
+		return set
+	})
+	return func(word string) bool { return set()[word] }
+}
 
 // isStandard reports whether a top-level module is in Python's standard library.
-func isStandard(module string) bool {
-	const names = " __future__ abc argparse array ast asyncio atexit base64 binascii bisect builtins bz2 calendar cgi cmath codecs" +
-		" collections concurrent configparser contextlib contextvars copy cProfile csv ctypes dataclasses datetime decimal difflib dis" +
-		" distutils email encodings enum errno fcntl filecmp fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob" +
-		" graphlib grp gzip hashlib heapq hmac html http imaplib importlib inspect io ipaddress itertools json keyword linecache locale" +
-		" logging lzma mailbox marshal math mimetypes mmap multiprocessing netrc ntpath numbers operator optparse os pathlib pdb pickle" +
-		" pkgutil platform poplib posixpath pprint pwd queue quopri random re reprlib resource runpy sched secrets select shelve shlex" +
-		" shutil signal site smtplib socket socketserver sqlite3 ssl stat statistics string struct subprocess sys sysconfig syslog" +
-		" tarfile tempfile textwrap threading time timeit token tokenize tomllib traceback tracemalloc types typing unicodedata unittest" +
-		" urllib uuid warnings weakref webbrowser xml xmlrpc zipfile zlib zoneinfo "
-	return strings.Contains(names, " "+module+" ")
-}
+var isStandard = among(`
+	__future__ abc argparse array ast asyncio atexit base64 binascii bisect builtins bz2 calendar cgi cmath codecs collections
+	concurrent configparser contextlib contextvars copy cProfile csv ctypes dataclasses datetime decimal difflib dis distutils email
+	encodings enum errno fcntl filecmp fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob graphlib grp gzip
+	hashlib heapq hmac html http imaplib importlib inspect io ipaddress itertools json keyword linecache locale logging lzma mailbox
+	marshal math mimetypes mmap multiprocessing netrc ntpath numbers operator optparse os pathlib pdb pickle pkgutil platform poplib
+	posixpath pprint pwd queue quopri random re reprlib resource runpy sched secrets select shelve shlex shutil signal site smtplib
+	socket socketserver sqlite3 ssl stat statistics string struct subprocess sys sysconfig syslog tarfile tempfile textwrap threading
+	time timeit token tokenize tomllib traceback tracemalloc types typing unicodedata unittest urllib uuid warnings weakref
+	webbrowser xml xmlrpc zipfile zlib zoneinfo`)
 
 // isWellKnown reports whether a top-level module is a public library that knows
 // nothing of Airflow, and so makes no tasks. Any other library might.
-func isWellKnown(module string) bool {
-	const names = " absl aiohttp alembic anthropic apache_beam arrow attr attrs avro awswrangler azure backoff boto boto3 botocore box bs4" +
-		" cachetools cassandra cattrs certifi cerberus chardet click clickhouse_connect clickhouse_driver cloudpickle confluent_kafka" +
-		" croniter cron_descriptor cryptography cv2 cx_Oracle dask databricks datadog dateparser dateutil decouple deepdiff deltalake" +
-		" dill docker dotenv duckdb dynaconf elasticsearch environs faker fabric fastavro fiona flask flask_appbuilder fsspec gcsfs geopandas" +
-		" git github gitlab google googleapiclient gspread grpc holidays httplib2 httpx humanize hvac immutabledict influxdb_client isodate jinja2" +
-		" jira jmespath joblib jsonschema jwt kafka kubernetes langchain ldap3 lightgbm loguru lxml markdown markupsafe marshmallow" +
-		" matplotlib minio mlflow more_itertools msal mysql MySQLdb neo4j networkx nltk numpy oauth2client omegaconf openai openpyxl" +
-		" opensearchpy oracledb orjson packaging pandas pandas_gbq pandera paramiko pendulum PIL pika pkg_resources plotly polars proto" +
-		" prometheus_client psutil psycopg psycopg2 pyarrow pydantic pydantic_settings pyhive pymongo pymssql pymysql pyodbc pyspark" +
-		" pytest pytz rasterio redis regex requests requests_oauthlib retry retrying rich ruamel s3fs sagemaker scipy seaborn selenium" +
-		" semver sendgrid sentry_sdk setuptools shapely simple_salesforce simplejson six sklearn slack slack_sdk slugify smart_open" +
-		" snowflake spacy sqlalchemy sqlglot sqlparse statsd statsmodels structlog tableauserverclient tabulate telegram tenacity tensorflow toml" +
-		" tomli toolz torch tqdm transformers trino typing_extensions tzlocal ujson unidecode urllib3 vertexai weaviate web3 wrapt" +
-		" xarray xgboost xlrd xlsxwriter xmltodict yaml yarl "
-	return strings.Contains(names, " "+module+" ")
-}
+var isWellKnown = among(`
+	absl aiohttp alembic anthropic apache_beam arrow attr attrs avro awswrangler azure backoff boto boto3 botocore box bs4 cachetools
+	cassandra cattrs certifi cerberus chardet click clickhouse_connect clickhouse_driver cloudpickle confluent_kafka croniter
+	cron_descriptor cryptography cv2 cx_Oracle dask databricks datadog dateparser dateutil decouple deepdiff deltalake dill docker
+	dotenv duckdb dynaconf elasticsearch environs faker fabric fastavro fiona flask flask_appbuilder fsspec gcsfs geopandas git
+	github gitlab google googleapiclient gspread grpc holidays httplib2 httpx humanize hvac immutabledict influxdb_client isodate
+	jinja2 jira jmespath joblib jsonschema jwt kafka kubernetes langchain ldap3 lightgbm loguru lxml markdown markupsafe marshmallow
+	matplotlib minio mlflow more_itertools msal mysql MySQLdb neo4j networkx nltk numpy oauth2client omegaconf openai openpyxl
+	opensearchpy oracledb orjson packaging pandas pandas_gbq pandera paramiko pendulum PIL pika pkg_resources plotly polars proto
+	prometheus_client psutil psycopg psycopg2 pyarrow pydantic pydantic_settings pyhive pymongo pymssql pymysql pyodbc pyspark pytest
+	pytz rasterio redis regex requests requests_oauthlib retry retrying rich ruamel s3fs sagemaker scipy seaborn selenium semver
+	sendgrid sentry_sdk setuptools shapely simple_salesforce simplejson six sklearn slack slack_sdk slugify smart_open snowflake
+	spacy sqlalchemy sqlglot sqlparse statsd statsmodels structlog tableauserverclient tabulate telegram tenacity tensorflow toml
+	tomli toolz torch tqdm transformers trino typing_extensions tzlocal ujson unidecode urllib3 vertexai weaviate web3 wrapt xarray
+	xgboost xlrd xlsxwriter xmltodict yaml yarl`)
 
 // generatorOf returns the name of the DAG generator that a top-level module belongs to, or "".
 func generatorOf(module string) string {

@@ -18,7 +18,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/syntax"
@@ -86,23 +85,26 @@ func Read(ctx context.Context, path string, opts Options) (*Result, error) {
 	if j.pinned == 0 {
 		j.pinned = l.pinnedAirflow()
 	}
-	found := discover(l, j.pinned)
 
-	outcomes := make([]*outcome, len(found.candidates))
-	var next atomic.Int64
+	// Files are read while more are being found.
+	candidates := make(chan string, 4096)
+	outcomes := make([][]*outcome, runtime.GOMAXPROCS(0))
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(outcomes)) {
+	for i := range outcomes {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(outcomes) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				outcomes[i] = j.readFile(ctx, found.candidates[i])
+			for name := range candidates {
+				if ctx.Err() == nil {
+					outcomes[i] = append(outcomes[i], j.readFile(ctx, name))
+				}
 			}
 		})
 	}
+	unreadable := discover(l, j.pinned, candidates)
 	workers.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return j.collect(slices.DeleteFunc(outcomes, func(o *outcome) bool { return o == nil }), found.unreadable), nil
+	return j.collect(slices.DeleteFunc(slices.Concat(outcomes...), func(o *outcome) bool { return o == nil }), unreadable), nil
 }
 
 func (j *job) collect(outcomes []*outcome, unreadable []dag.Unknown) *Result {

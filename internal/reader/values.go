@@ -22,7 +22,7 @@ const (
 type exporter struct {
 	session  *session
 	mu       sync.Mutex // for look-ups after the reading has ended
-	done     map[eval.Value]exported
+	done     map[eval.Value]*exported
 	doubts   map[*eval.Origin]*dag.Doubt
 	lineages map[*eval.Class][]string
 	parts    int
@@ -31,10 +31,11 @@ type exporter struct {
 type exported struct {
 	value dag.Value
 	parts int
+	whole bool // false while its own parts are being converted
 }
 
 func newExporter(s *session) *exporter {
-	return &exporter{session: s, done: map[eval.Value]exported{}, doubts: map[*eval.Origin]*dag.Doubt{}, lineages: map[*eval.Class][]string{}}
+	return &exporter{session: s, done: map[eval.Value]*exported{}, doubts: map[*eval.Origin]*dag.Doubt{}, lineages: map[*eval.Class][]string{}}
 }
 
 func (x *exporter) value(v eval.Value) dag.Value {
@@ -82,18 +83,20 @@ func (x *exporter) convert(v eval.Value, depth int) dag.Value {
 		}
 		return out
 	}
-	if known, ok := x.done[v]; ok {
+	if known, ok := x.done[v]; ok && !known.whole {
+		return unknownValue("a value that holds itself")
+	} else if ok {
 		x.parts += known.parts
 		return known.value
 	}
 	if depth > maxValueDepth {
 		return unknownValue("a value that is nested too deeply to keep")
 	}
-	x.done[v] = exported{value: unknownValue("a value that holds itself")}
-	before := x.parts
-	out := x.compound(v, depth+1)
-	x.done[v] = exported{out, min(x.parts-before, maxValueParts+1)}
-	return out
+	out, before := new(exported), x.parts
+	x.done[v] = out
+	out.value = x.compound(v, depth+1)
+	out.parts, out.whole = min(x.parts-before, maxValueParts+1), true
+	return out.value
 }
 
 func (x *exporter) compound(v eval.Value, depth int) dag.Value {
@@ -157,14 +160,16 @@ func (x *exporter) list(items []eval.Value, rest *eval.Unknown, depth int) dag.V
 }
 
 func (x *exporter) fields(dict *eval.Dict, depth int) []dag.Field {
-	entries := dict.Entries()
-	fields := make([]dag.Field, len(entries))
-	for i, e := range entries {
-		name, ok := text(e.Key)
-		if !ok {
-			name = x.convert(e.Key, depth).String()
+	fields := make([]dag.Field, dict.Len())
+	for i := range fields {
+		name, key, value := dict.At(i)
+		if key != nil {
+			var isText bool
+			if name, isText = text(key); !isText {
+				name = x.convert(key, depth).String()
+			}
 		}
-		fields[i] = dag.Field{Name: name, Value: x.convert(e.Value, depth)}
+		fields[i] = dag.Field{Name: name, Value: x.convert(value, depth)}
 	}
 	return fields
 }

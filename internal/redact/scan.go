@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // maxLookahead bounds searches that may find nothing, which keeps a scan linear.
 const maxLookahead = 4096
@@ -25,19 +28,17 @@ func (sc *scanner) add(start, end int) bool {
 // words visits each word once. Most words cost only this loop: a name is
 // classified only if three of its letters could belong to a sensitive one.
 func (sc *scanner) words() {
-	s := sc.line
+	s, table := sc.line, trigrams()
 	sc.program = ""
 	for i := 0; i < len(s); {
-		if !isWordByte(s[i]) {
+		if table.letter[s[i]] == notInWord {
 			i++
 			continue
 		}
-		start, window, suspect := i, uint32(0), false
-		for ; i < len(s) && isWordByte(s[i]); i++ {
-			window = (window<<8 | uint32(s[i]|0x20)) & 0xffffff
-			if !suspect {
-				suspect = isSuspectTrigram(window)
-			}
+		start, window, suspect := i, uint(0), false
+		for ; i < len(s) && table.letter[s[i]] != notInWord; i++ {
+			window = (window<<5 | uint(table.letter[s[i]])) & (1<<15 - 1)
+			suspect = table.suspect[window] || suspect
 		}
 		found := len(sc.spans)
 		if i-start >= minTokenBytes {
@@ -63,20 +64,37 @@ func (sc *scanner) words() {
 	}
 }
 
-func isSuspectTrigram(window uint32) bool {
-	if window&0xffff == 'p'<<8|'w' {
-		return true
-	}
-	switch window {
-	case 'p'<<16 | 'a'<<8 | 's', 's'<<16 | 'e'<<8 | 'c', 't'<<16 | 'o'<<8 | 'k', 'k'<<16 | 'e'<<8 | 'y',
-		'a'<<16 | 'u'<<8 | 't', 'c'<<16 | 'r'<<8 | 'e', 'o'<<16 | 'o'<<8 | 'k', 's'<<16 | 'i'<<8 | 'g',
-		'b'<<16 | 'e'<<8 | 'a', 'j'<<16 | 'w'<<8 | 't', 'p'<<16 | 'a'<<8 | 't', 's'<<16 | 'a'<<8 | 's',
-		'b'<<16 | 'a'<<8 | 's', 'i'<<16 | 'f'<<8 | 'i', 's'<<16 | 'q'<<8 | 'l', 'u'<<16 | 'r'<<8 | 'l',
-		'l'<<16 | 'o'<<8 | 'g', 'c'<<16 | 'l'<<8 | 'i', 'm'<<16 | 'o'<<8 | 'n', 'b'<<16 | 'e'<<8 | 'e':
-		return true
-	}
-	return false
+// A trigramTable gives each byte five bits, and marks the runs of three that could belong to a sensitive name.
+type trigramTable struct {
+	letter  [256]byte
+	suspect [1 << 15]bool
 }
+
+const notInWord, notALetter = 0, 31
+
+var trigrams = sync.OnceValue(func() *trigramTable {
+	t := new(trigramTable)
+	for i := range t.letter {
+		if c := byte(i); isLetter(c) {
+			t.letter[c] = c & 31
+		} else if isWordByte(c) {
+			t.letter[c] = notALetter
+		}
+	}
+	code := func(letters string) (window int) {
+		for i := range len(letters) {
+			window = window<<5 | int(t.letter[letters[i]])
+		}
+		return window
+	}
+	for trigram := range strings.FieldsSeq("pas sec tok key aut cre ook sig bea jwt pat sas bas ifi sql url log cli mon bee") {
+		t.suspect[code(trigram)] = true
+	}
+	for before := range 32 {
+		t.suspect[before<<10|code("pw")] = true
+	}
+	return t
+})
 
 // literal finds a known secret. One that is a plain word or number counts only on its own.
 func (sc *scanner) literal(secret string) {

@@ -56,23 +56,35 @@ func (s *Schedule) allows(field, value int) bool {
 func (s *Schedule) nextByClock(after time.Time) (time.Time, bool) {
 	t := after.Truncate(time.Second).Add(time.Second)
 	for last := t.Year() + horizon; t.Year() <= last; {
-		unit := time.Second
-		switch h, m, sec := t.Clock(); {
-		case !s.allows(year, t.Year()) || !s.allows(month, int(t.Month())):
-			t = time.Date(t.Year(), t.Month()+1, 1, 0, 0, 0, 0, time.UTC)
+		y, m, d := t.Date()
+		if !s.allows(year, y) || !s.allows(month, int(m)) {
+			t = time.Date(y, m+1, 1, 0, 0, 0, 0, time.UTC)
 			continue
-		case !s.runsOn(t):
-			unit = 24 * time.Hour
-		case !s.allows(hour, h):
-			unit = time.Hour
-		case !s.allows(minute, m) || s.values[second] != nil && sec > slices.Max(s.values[second]):
-			unit = time.Minute
-		case s.allows(second, sec):
-			return t, true
 		}
-		t = t.Truncate(unit).Add(unit)
+		midnight := time.Date(y, m, d, 0, 0, 0, 0, time.UTC)
+		if at, ok := s.timeOfDay(int(t.Sub(midnight) / time.Second)); ok && s.runsOn(t) {
+			return midnight.Add(time.Duration(at) * time.Second), true
+		}
+		t = midnight.Add(24 * time.Hour)
 	}
 	return time.Time{}, false
+}
+
+// timeOfDay returns the first second of a day, from this one on, that the schedule allows.
+func (s *Schedule) timeOfDay(at int) (int, bool) {
+	for at < 24*3600 {
+		switch {
+		case !s.allows(hour, at/3600):
+			at += 3600 - at%3600
+		case !s.allows(minute, at/60%60) || s.values[second] != nil && at%60 > slices.Max(s.values[second]):
+			at += 60 - at%60
+		case !s.allows(second, at%60):
+			at++
+		default:
+			return at, true
+		}
+	}
+	return 0, false
 }
 
 func (s *Schedule) runsOn(t time.Time) bool {

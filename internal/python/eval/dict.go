@@ -75,6 +75,15 @@ func (d *Dict) Entries() []Entry {
 	return entries
 }
 
+// Len counts the known entries.
+func (d *Dict) Len() int { return len(d.entries) }
+
+// At is Entries()[i] with nothing allocated. A key that is a certain string comes as name, and any other as key.
+func (d *Dict) At(i int) (name string, key, value Value) {
+	e := &d.entries[i]
+	return e.hash, e.key, e.value
+}
+
 // Store sets a string key, with no special method involved.
 func (in *Interp) Store(d *Dict, name string, v Value) { in.write(d, entry{hash: name, value: v}) }
 

@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"math"
+	"runtime"
+	"runtime/debug"
+)
+
+// firstCollection is more than all but the largest repositories take to read.
+const firstCollection = 192 << 20
+
+// collectLate suits a command that builds much, keeps most of it and exits: nothing is
+// collected until the heap is large, and from then on collection is as usual.
+func collectLate() {
+	useHugePages(firstCollection)
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(firstCollection)
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		debug.SetGCPercent(100)
+		debug.SetMemoryLimit(math.MaxInt64)
+	}, struct{}{})
+}
