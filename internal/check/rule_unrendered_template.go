@@ -25,7 +25,7 @@ func findUnrenderedTemplates(p *pass) {
 			if f.rendered || !f.sure || strings.HasPrefix(f.Name, "doc") && !strings.HasPrefix(f.Name, "docker") || f.Name == "map_index_template" {
 				continue
 			}
-			eachString(f.Value, func(text string, _ bool) {
+			eachString(&f.Value, func(text string, _ bool) {
 				if jinja.HasTags(text) && usesContext(t, p.parse(text).Template) && (!f.own || !passedOn(text, fields)) && !p.rendersItself(t) {
 					p.report(p.siteOf(t), "%s holds Jinja, but %s does not render that argument", f.Name, t.Operator)
 				}
@@ -62,7 +62,7 @@ func usesContext(t task, template *jinja.Template) bool {
 func passedOn(text string, fields []field) bool {
 	return slices.ContainsFunc(fields, func(f field) bool {
 		found := false
-		eachString(f.Value, func(other string, _ bool) { found = found || strings.Contains(other, text) })
+		eachString(&f.Value, func(other string, _ bool) { found = found || strings.Contains(other, text) })
 		return f.rendered && found
 	})
 }

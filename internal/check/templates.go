@@ -28,20 +28,21 @@ type field struct {
 // fieldsOf lists those that hold Jinja, or the name of a template file.
 func (p *pass) fieldsOf(t task) []field {
 	operator := p.Operator(t.Task)
-	matters := func(v dag.Value) (found bool) {
+	matters := func(v *dag.Value) (found bool) {
 		eachString(v, func(text string, _ bool) { found = found || jinja.HasTags(text) || endsIn(text, operator.TemplateExt) })
 		return found
 	}
 	var fields []field
 	for _, f := range operator.Attributes {
-		if matters(f.Value) {
+		if matters(&f.Value) {
 			rendered, sure := operator.Templated(f.Name)
 			fields = append(fields, field{f, rendered, sure || !rendered && operator.Class != nil, true})
 		}
 	}
-	for _, a := range t.Arguments {
+	for i := range t.Arguments {
+		a := &t.Arguments[i]
 		// Airflow does not render the values that a task is mapped over.
-		if a.Via != dag.ViaExpand && matters(a.Value) && !slices.ContainsFunc(operator.Attributes, func(f dag.Field) bool { return f.Name == a.Name }) {
+		if a.Via != dag.ViaExpand && matters(&a.Value) && !slices.ContainsFunc(operator.Attributes, func(f dag.Field) bool { return f.Name == a.Name }) {
 			rendered, sure := operator.Templated(a.Name)
 			fields = append(fields, field{dag.Field{Name: a.Name, Value: a.Value}, rendered, sure, false})
 		}
@@ -55,18 +56,18 @@ func endsIn(text string, endings []string) bool {
 
 // eachString visits the strings in a value's lists and dicts, as Airflow's rendering
 // does. Of a string that is partly known, it gives those parts.
-func eachString(v dag.Value, visit func(text string, known bool)) {
+func eachString(v *dag.Value, visit func(text string, known bool)) {
 	switch v.Kind {
 	case dag.KindString, dag.KindUnknown:
 		if v.Text != "" {
 			visit(v.Text, v.Doubt == nil)
 		}
 	case dag.KindList, dag.KindDict:
-		for _, item := range v.Items {
-			eachString(item, visit)
+		for i := range v.Items {
+			eachString(&v.Items[i], visit)
 		}
-		for _, f := range v.Fields {
-			eachString(f.Value, visit)
+		for i := range v.Fields {
+			eachString(&v.Fields[i].Value, visit)
 		}
 	}
 }
@@ -90,7 +91,7 @@ func (p *pass) templatesOf(t task) []template {
 		if !f.rendered {
 			continue
 		}
-		eachString(f.Value, func(text string, known bool) {
+		eachString(&f.Value, func(text string, known bool) {
 			found := template{argument: f.Name, certain: known && f.sure}
 			if endsIn(text, endings) {
 				if !known {

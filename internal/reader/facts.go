@@ -174,6 +174,9 @@ func (s *session) first(what string) (Site, bool) {
 
 func (s *session) site(route []eval.Frame) Site {
 	var site Site
+	if len(route) > 1 {
+		site.Route = make([]dag.Place, 0, len(route)-1)
+	}
 	for i, frame := range route {
 		if i < len(route)-1 {
 			site.Route = append(site.Route, s.place(frame.Place))

@@ -174,5 +174,5 @@ func (l *layout) isDir(name string) bool {
 func (l *layout) pythonPath(name string) string { return path.Join(l.python.Root(), name) }
 
 func (l *layout) name(pythonPath string) string {
-	return path.Clean("./" + strings.TrimPrefix(pythonPath, l.python.Root()))
+	return path.Clean(strings.TrimLeft(strings.TrimPrefix(pythonPath, l.python.Root()), "/"))
 }

@@ -41,7 +41,7 @@ func newBaseOperator() *eval.Class {
 		"template_fields":   eval.NewTuple(),
 		"template_ext":      eval.NewTuple(),
 	})
-	class.Native = &operator{Class: catalog.BaseOperator()}
+	class.Native, class.ChecksAbstract = &operator{Class: catalog.BaseOperator()}, true
 	return class
 }
 

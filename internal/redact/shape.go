@@ -5,6 +5,12 @@ import "strings"
 // minTokenBytes is the length of the shortest token known by its shape.
 const minTokenBytes = 20
 
+var tokenPrefixes = []string{
+	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-",
+	"sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "ya29.", "GOCSPX-", "SG.", "hvs.", "hf_", "npm_",
+	"pypi-AgE", "shpat_", "dckr_pat_", "dbtc_", "dbtu_", "pnu_", "pnb_", "glsa_", "dop_v1_", "ATATT",
+}
+
 // token masks the word at start:end if it has the shape of a vendor's token.
 func (sc *scanner) token(start, end int) {
 	if sc.at(start-1) == '\\' && sc.line[start] == 'n' {
@@ -31,13 +37,9 @@ func isToken(word string) bool {
 		// A JSON Web Token has three parts. Airflow's file and page tokens have two.
 		return strings.Count(word, ".") >= 2
 	}
-	for _, prefix := range [...]string{
-		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-",
-		"sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "ya29.", "GOCSPX-", "SG.", "hvs.", "hf_", "npm_",
-		"pypi-AgE", "shpat_", "dckr_pat_", "dbtc_", "dbtu_", "pnu_", "pnb_", "glsa_", "dop_v1_", "ATATT",
-	} {
-		if rest, ok := strings.CutPrefix(word, prefix); ok {
-			return hasRandomRun(rest)
+	for _, prefix := range tokenPrefixes {
+		if word[0] == prefix[0] && word[1] == prefix[1] && strings.HasPrefix(word, prefix) {
+			return hasRandomRun(word[len(prefix):])
 		}
 	}
 	return false

@@ -384,6 +384,7 @@ func (in *Interp) setPlainAttr(o *Object, name string, x Value) {
 			return
 		}
 	}
+	in.checkSlot(o.Class, name)
 	in.Store(&o.Attrs, name, x)
 }
 

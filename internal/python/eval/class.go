@@ -21,6 +21,8 @@ type Class struct {
 	// Open says that the class has more attributes than are modelled, so that a
 	// missing one is an Unknown and no AttributeError. NewClass sets it.
 	Open bool
+	// ChecksAbstract marks ABCMeta, and a native class that has it as its metaclass.
+	ChecksAbstract bool
 	// Foreign is set on the stand-in for a base class that is not known.
 	Foreign *Unknown
 	// Meta is the metaclass, if that is not type. Subclasses inherit it.

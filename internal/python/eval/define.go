@@ -118,6 +118,7 @@ func (in *Interp) defineClass(s *syntax.ClassDef) Value {
 		in.Store(cell.vars, param.Name, in.Unknown("a type parameter"))
 	}
 	body := in.newScope(cell, classScope)
+	body.vars.Grow(len(s.Body) + 4)
 	in.Store(body.vars, "__module__", Str(fr.module.Name))
 	in.Store(body.vars, "__doc__", docstring(s.Body))
 	fr.scope = body
@@ -211,6 +212,7 @@ func (in *Interp) baseClass(base Value) *Class {
 }
 
 func (in *Interp) instantiate(c *Class, a *Args) Value {
+	in.checkConcrete(c)
 	var v Value
 	if create, owner := in.classLookup(c.MRO, "__new__"); owner == core().object {
 		v = in.NewObject(c, nil)

@@ -75,6 +75,9 @@ func (d *Dict) Entries() []Entry {
 	return entries
 }
 
+// Grow makes room for n more entries at once.
+func (d *Dict) Grow(n int) { d.entries = slices.Grow(d.entries, n) }
+
 // Len counts the known entries.
 func (d *Dict) Len() int { return len(d.entries) }
 

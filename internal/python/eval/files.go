@@ -30,6 +30,7 @@ type Files struct {
 	listings cache[[]fs.DirEntry]
 	trees    cache[*syntax.Module]
 	memos    cache[any]
+	locals   sync.Map // *syntax.FunctionDef to []string
 	buffers  sync.Pool
 }
 
@@ -103,7 +104,7 @@ func (f *Files) List(dir string) ([]fs.DirEntry, error) {
 		}
 		if rel != "." {
 			// Opening a named pipe would block.
-			if mode, err := f.Type(dir); err != nil || !mode.IsDir() {
+			if mode, err := f.typeOf(rel); err != nil || !mode.IsDir() {
 				return nil, errors.Join(err, fs.ErrNotExist)
 			}
 		}
@@ -117,7 +118,15 @@ func (f *Files) Type(name string) (fs.FileMode, error) {
 	if err != nil || rel == "." {
 		return fs.ModeDir, err
 	}
-	entries, err := f.List(path.Dir(path.Clean(name)))
+	return f.typeOf(rel)
+}
+
+func (f *Files) typeOf(rel string) (fs.FileMode, error) {
+	folder := f.root
+	if slash := strings.LastIndexByte(rel, '/'); slash >= 0 {
+		folder = f.prefix + rel[:slash]
+	}
+	entries, err := f.List(folder)
 	if err != nil {
 		return 0, err
 	}
@@ -149,9 +158,11 @@ func search(entries []fs.DirEntry, name string) (int, bool) {
 // moduleForms reports whether dir holds a folder, and a Python file, of this name.
 func (f *Files) moduleForms(dir, name string) (folder, file bool) {
 	entries, _ := f.List(dir)
-	if _, found := search(entries, name); found {
-		mode, err := f.Type(path.Join(dir, name))
-		folder = err == nil && mode.IsDir()
+	if i, found := search(entries, name); found {
+		if folder = entries[i].IsDir(); entries[i].Type()&fs.ModeSymlink != 0 {
+			mode, err := f.Type(path.Join(dir, name))
+			folder = err == nil && mode.IsDir()
+		}
 	}
 	_, file = search(entries, name+".py")
 	return folder, file

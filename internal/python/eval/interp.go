@@ -48,6 +48,7 @@ type Interp struct {
 	patches      map[*Class]*Dict // attributes that the user set on native classes
 	subclasses   [][2]*Class      // base and subclass, for __subclasses__
 	pendingClass *classStatement
+	anyAbstract  bool
 	generators   []func()
 	locals       map[any]any
 	base         frame

@@ -5,9 +5,7 @@ import (
 	"strings"
 )
 
-// A scope is a namespace and those around it. Names are resolved as they are
-// used, so reading a local before it is set finds the outer name where CPython
-// would raise UnboundLocalError.
+// A scope is a namespace and those around it. Names are resolved as they are used.
 type scope struct {
 	vars     *Dict
 	parent   *scope

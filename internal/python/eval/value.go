@@ -56,6 +56,8 @@ type Function struct {
 	defaults  []Value // one for each named parameter, in order; nil where there is none
 	closure   *scope
 	generator bool
+	abstract  bool
+	locals    []string // found at the first use
 	attrs     *Dict
 	file      *source.File
 	// The calls in progress that each began under more uncertainty than the last, and how much that was.

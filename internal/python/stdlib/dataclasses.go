@@ -137,7 +137,9 @@ func (d dataclasses) collectFields(in *interp, c *eval.Class, keywordOnly value)
 			in.Update(table, &args{Pos: []value{inherited}})
 		}
 	}
-	for _, e := range d.declared(c) {
+	declared := d.declared(c)
+	table.Grow(len(declared))
+	for _, e := range declared {
 		name, annotation := in.Str(e.Key), in.Str(e.Value)
 		if strings.Contains(annotation, "ClassVar") {
 			continue
@@ -156,6 +158,7 @@ func (d dataclasses) collectFields(in *interp, c *eval.Class, keywordOnly value)
 			in.SetAttr(c, name, field.Attrs.Lookup("default"))
 		} else {
 			field = in.NewObject(d.field, nil)
+			field.Attrs.Grow(4)
 			in.Store(&field.Attrs, "default", given)
 		}
 		in.Store(&field.Attrs, "name", e.Key)
@@ -211,8 +214,14 @@ func (d dataclasses) decorate(in *interp, c *eval.Class, options *args) value {
 			return nil
 		}
 	}
+	members := eval.Members{"__match_args__": eval.NewTuple(in.All(in.Strings(positional))...)}
 	if in.Bool(options.Or(-1, "eq", eval.True)) {
-		fns["__eq__"], fns["__hash__"] = comparison(syntax.Eq), func(in *interp, a *args) value { return compared(in, a.Self) }
+		fns["__eq__"] = comparison(syntax.Eq)
+		if d.attrs || in.Bool(options.Get(-1, "frozen")) || in.Bool(options.Get(-1, "unsafe_hash")) {
+			fns["__hash__"] = func(in *interp, a *args) value { return compared(in, a.Self) }
+		} else {
+			members["__hash__"] = eval.None
+		}
 	}
 	if in.Bool(options.Get(-1, "order")) {
 		fns["__lt__"], fns["__le__"] = comparison(syntax.Lt), comparison(syntax.LtE)
@@ -226,12 +235,13 @@ func (d dataclasses) decorate(in *interp, c *eval.Class, options *args) value {
 			return nil
 		}
 	}
-	install(in, c, methods(c.Name, fns, eval.Members{"__match_args__": eval.NewTuple(in.All(in.Strings(positional))...)}), false)
+	install(in, c, methods(c.Name, fns, members), false)
 	return c
 }
 
 func initialise(in *interp, c *eval.Class, self *eval.Object, table []eval.Entry, bound map[string]value) {
 	var initOnly []value
+	self.Attrs.Grow(len(table))
 	for _, e := range table {
 		name, field := in.Str(e.Key), &object(in, e.Value).Attrs
 		v, isParam := bound[name]

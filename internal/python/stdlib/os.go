@@ -84,12 +84,12 @@ func environClass() *eval.Class {
 		"update": func(in *interp, a *args) value { in.Update(environ(in), a); return nil },
 		"setdefault": func(in *interp, a *args) value {
 			v := osGetenv(in, a)
-			in.SetItem(environ(in), a.Pos[0], v)
+			in.SetItem(environ(in), in.Need(a, 0, "key"), v)
 			return v
 		},
 		"pop": func(in *interp, a *args) value {
 			v := osGetenv(in, a)
-			callMethod(in, environ(in), "pop", a.Pos[0], eval.None)
+			callMethod(in, environ(in), "pop", in.Need(a, 0, "key"), eval.None)
 			return v
 		},
 		"__iter__": func(in *interp, _ *args) value { return in.Iter(whole(in)) },

@@ -101,6 +101,7 @@ func notConverted(in *interp, v value) value {
 		u.Origin = why
 	}
 	u.Holds = []value{v}
+	in.MayRaise(u.Origin)
 	return u
 }
 
@@ -239,6 +240,7 @@ func (t *pydanticTypes) initialise(in *interp, a *args) value {
 		if v == nil {
 			if v = fieldDefault(in, &field.Attrs); v == nil {
 				v = in.Unknown("the field %s, which is given no value", name)
+				in.MayRaise(eval.OriginOf(v))
 			}
 			v = eval.Mark((&copier{in, map[value]value{}}).copy(v), t.unset(in, self.Class, name, options))
 		} else {

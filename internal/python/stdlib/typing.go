@@ -10,9 +10,10 @@ import (
 )
 
 func abcModule() eval.Members {
-	return functions("abc", all("abstractmethod", identity), eval.Members{
-		"ABC": closed("abc.ABC", nil), "ABCMeta": closed("abc.ABCMeta", nil, eval.BuiltinClass("type")), "abstractproperty": eval.BuiltinClass("property"),
-	})
+	base, meta := closed("abc.ABC", nil), closed("abc.ABCMeta", nil, eval.BuiltinClass("type"))
+	base.ChecksAbstract, meta.ChecksAbstract = true, true
+	return functions("abc", natives{"abstractmethod": func(in *interp, a *args) value { return in.Abstract(in.Need(a, 0, "funcobj")) }},
+		eval.Members{"ABC": base, "ABCMeta": meta, "abstractproperty": eval.BuiltinClass("property")})
 }
 
 // abstractModule is collections.abc, whose classes take the built-in types that fit them.

@@ -53,6 +53,10 @@ func (p *parser) unescape(t token, text string) string {
 		case braces && (c == '{' || c == '}'):
 			out = append(out, c)
 			i += 2
+		case !braces:
+			plain, _, _ := strings.Cut(text[i+1:], `\`)
+			out = append(append(out, c), plain...)
+			i += 1 + len(plain)
 		default:
 			out = append(out, c)
 			i++

@@ -54,12 +54,17 @@ func (l *lexer) quote(i int) string {
 	return l.src[i : i+1]
 }
 
+var endsPlainText = [256]bool{'"': true, '\'': true, '\\': true, '\n': true, '\r': true}
+
 func (l *lexer) stringLiteral(start, quoteAt int, flags uint8) int {
 	src, quote := l.src, l.quote(quoteAt)
 	if len(quote) == 3 {
 		return l.tripleQuoted(start, quoteAt+3, quote, flags)
 	}
 	for i, closing := quoteAt+1, quote[0]; i < len(src); {
+		for i < len(src)-1 && !endsPlainText[src[i]] {
+			i++
+		}
 		switch c := src[i]; {
 		case c == closing:
 			return l.emitFlags(tString, flags, start, i+1)
