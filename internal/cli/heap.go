@@ -10,13 +10,13 @@ import (
 const firstCollection = 192 << 20
 
 // collectLate suits a command that builds much, keeps most of it and exits: nothing is
-// collected until the heap is large, and from then on collection is as usual.
+// collected until the heap is large, and from then on whenever it has tripled.
 func collectLate() {
 	useHugePages(firstCollection)
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(firstCollection)
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(100)
+		debug.SetGCPercent(200)
 		debug.SetMemoryLimit(math.MaxInt64)
 	}, struct{}{})
 }

@@ -1,12 +1,4 @@
-#!/usr/bin/env python3
-"""Compare dagwright's MCP server with its peers, on one mock of Airflow. Linux only.
-
-    server.py [start] [calls] [logs]
-
-start  time and memory from start to the reply to tools/list, over stdio
-calls  calls a second that read one run, over stdio and over HTTP
-logs   dagwright's peak memory on a 500 MB log against a 50 MB one
-"""
+"""The MCP server beside its peers, on one mock of Airflow."""
 
 import http.client
 import itertools
@@ -15,20 +7,17 @@ import os
 import socket
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "scripts"))
-
 import toolbox
 from mcpclient import MCPClient
+from row import Row
 
 TOKEN = "benchmark-token"
 RUN = {"dag_id": "orders", "dag_run_id": "nightly"}
@@ -103,20 +92,26 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
-def start_once(server: Server) -> tuple[float, float, float]:
+def start_once(server: Server) -> tuple[float, float]:
     began = time.perf_counter()
     with MCPClient(server.command, server.env) as client:
         assert client.request("tools/list").result["tools"]
         elapsed = time.perf_counter() - began
-        return elapsed * 1000, cpu_seconds(client.process.pid) * 1000, client.memory_kib()[0] / 1024
+        return elapsed * 1000, client.memory_kib()[0] / 1024
 
 
-def compare_starts(ours: Server, peer: Server) -> None:
-    print(f"\nStart to tools/list, median of {STARTS}")
+def compare_starts(ours: Server, peer: Server, case: str) -> Iterator[Row]:
     rounds = [(start_once(ours), start_once(peer)) for _ in range(STARTS + 1)][1:]  # the first writes bytecode
-    for i, (measure, target) in enumerate([("wall ms", 50), ("CPU ms", 50), ("resident MiB", 3)]):
+    for i, (measure, unit, target) in enumerate([("Start to `tools/list`", "ms", "50"), ("Memory then", "MiB", "3")]):
         mine, theirs = (statistics.median(pair[side][i] for pair in rounds) for side in (0, 1))
-        print(f"  {measure:13} {mine:7.1f}  {peer.name} {theirs:7.1f}  ratio {theirs / mine:5.1f} (target {target})")
+        yield Row(f"{measure}, {case}", f"{mine:.0f} {unit}", f"{theirs:,.0f} {unit}", theirs / mine, f"≥ {target}")
+
+
+def with_instances(server: Server, count: int) -> Server:
+    instance = {"host": server.env["AIRFLOW_MCP_HOST"], "api_version": "v2", "auth": {"type": "bearer", "token": TOKEN}}
+    file = Path(server.env["HOME"], f"instances-{count}.yaml")
+    file.write_text(json.dumps({f"team{number}": instance for number in range(count)}))
+    return replace(server, env={**server.env, "AIRFLOW_MCP_INSTANCES_FILE": str(file)})
 
 
 def rate(pid: int, drive: Callable[[float], int]) -> tuple[float, float]:
@@ -206,14 +201,12 @@ def calls_over_http(server: Server) -> tuple[float, float]:
         return rate(pid, lambda end: sum(pool.map(keep_calling, callers, itertools.repeat(end))))
 
 
-def compare_calls(everyone: list[Server]) -> None:
+def compare_calls(everyone: list[Server]) -> Iterator[Row]:
     for transport, measure in [("stdio", calls_over_stdio), ("HTTP", calls_over_http)]:
-        print(f"\nCalls over {transport}, {CALLERS} at once: a second, and a second of the server's CPU")
-        rates = [measure(server) for server in everyone]
-        for server, (wall, cpu) in zip(everyone, rates, strict=True):
-            print(f"  {server.name:34} {wall:7.0f} {cpu:7.0f}")
-        wall, cpu = (rates[0][i] / max(peer[i] for peer in rates[1:]) for i in (0, 1))
-        print(f"  {'ratio to the fastest peer':34} {wall:7.1f} {cpu:7.1f} (target 10)")
+        ours, *peers = [measure(server) for server in everyone]
+        for i, second in enumerate(("a second", "a second of CPU")):
+            best = max(peer[i] for peer in peers)
+            yield Row(f"Calls {second}, {transport}", f"{ours[i]:,.0f}", f"{best:,.0f}", ours[i] / best, "≥ 10")
 
 
 def peak_on_log(ours: Server, airflow: str, megabytes: int) -> float:
@@ -223,29 +216,20 @@ def peak_on_log(ours: Server, airflow: str, megabytes: int) -> float:
         return client.memory_kib()[1] / 1024
 
 
-def compare_logs(ours: Server) -> None:
-    print("\nPeak memory while reading a log, MiB")
-    ours.env = {**ours.env, "AIRFLOW_MCP_TIMEOUT_SECONDS": "600"}
+def compare_logs(ours: Server) -> Iterator[Row]:
+    patient = replace(ours, env={**ours.env, "AIRFLOW_MCP_TIMEOUT_SECONDS": "600"})
     for major in (2, 3):
         with mock_airflow(major) as airflow:
-            small, large = (peak_on_log(ours, airflow, megabytes) for megabytes in (50, 500))
-        print(f"  Airflow {major}: 50 MB {small:.1f}, 500 MB {large:.1f}, ratio {large / small:.2f} (at most 1.20)")
+            small, large = (peak_on_log(patient, airflow, megabytes) for megabytes in (50, 500))
+        measure = f"Peak memory on Airflow {major}: a log of 500 MB, against one of 50 MB"
+        yield Row(measure, f"{large:.0f} MiB", f"{small:.0f} MiB", large / small, "≤ 1.2")
 
 
-def main(parts: list[str]) -> None:
-    if set(parts) - {"start", "calls", "logs"}:
-        sys.exit(__doc__)
-    binary = toolbox.build()
-    with mock_airflow(3) as airflow, tempfile.TemporaryDirectory() as home:
-        everyone = servers(binary, airflow, home)
-        os.chdir(home)  # where the peers look for a project's settings
-        if "start" in parts:
-            compare_starts(everyone[0], everyone[1])
-        if "calls" in parts:
-            compare_calls(everyone)
-        if "logs" in parts:
-            compare_logs(everyone[0])
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or ["start", "calls", "logs"])
+def rows(binary: Path, scratch: Path) -> Iterator[Row]:
+    with mock_airflow(3) as airflow:
+        everyone = servers(binary, airflow, str(scratch))
+        for count in (3, 30):
+            ours, peer = (with_instances(server, count) for server in everyone[:2])
+            yield from compare_starts(ours, peer, f"{count} instances")
+        yield from compare_calls(everyone)
+        yield from compare_logs(everyone[0])
