@@ -22,15 +22,16 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import arguments
 import pendulum
 import requests
 
 GOOGLE = re.compile(r"https://[\w.]+\.googleapis\.com(:443)?")
 
 
-def stay_on_loopback(event: str, arguments: Any) -> None:
+def stay_on_loopback(event: str, details: Any) -> None:
     if event in ("socket.getaddrinfo", "socket.connect"):
-        address = arguments[1] if event == "socket.connect" else arguments
+        address = details[1] if event == "socket.connect" else details
         if address[0] not in ("127.0.0.1", "localhost", socket.gethostname()):
             raise OSError(f"{address[0]} is not on loopback")
 
@@ -53,6 +54,8 @@ def redirect_clients(stub: str) -> None:
         init = container.ClusterManagerClient.__init__
         container.ClusterManagerClient.__init__ = lambda self, **kw: init(self, transport="rest", **kw)
         vars(exceptions)["_HTTP_CODE_TO_EXCEPTION"][409] = exceptions.AlreadyExists  # as over gRPC
+    if in_cluster := sys.modules.get("kubernetes.config.incluster_config"):
+        vars(in_cluster).update(SERVICE_TOKEN_FILENAME="pod-token", SERVICE_CERT_FILENAME="certificate.pem")
     if snowflake := sys.modules.get("snowflake.connector"):
         connect = snowflake.connect
         options = {"protocol": "http", "platform_detection_timeout_seconds": 0.0}
@@ -94,6 +97,7 @@ def main(file: Path, out: Path) -> None:
     sys.path.insert(0, str(file.parent))
     sleep = time.sleep
     time.sleep = lambda seconds: sleep(min(float(seconds), 0.05))  # type: ignore[assignment, arg-type, unused-ignore]
+    exercised = arguments.watch(file.parent)
     dag = runpy.run_path(str(file))["dag"]
     redirect_clients(os.environ["STUB"])
     tasks = {task.task_id: run(dag, task, file.parent) for task in dag.tasks}
@@ -106,7 +110,7 @@ def main(file: Path, out: Path) -> None:
             f"{use}.".startswith(name.removeprefix("apache-airflow-providers-").replace("-", ".") + ".") for use in used
         )
     }
-    out.write_text(json.dumps({"versions": versions, "tasks": tasks}, default=repr))
+    out.write_text(json.dumps({"versions": versions, "tasks": tasks, "exercised": exercised}, default=repr))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Record what Airflow's own operators do in some cases.
 
-    record_operators.py PYTHON CASE...
+    record_operators.py CASE...
 
-Run it in the environment that .ci/steps/46-operators makes. PYTHON belongs to
-another one, with Airflow and the providers that the old recording lists.
+Run it in the environment that .ci/steps/46-operators makes, with scripts/ on PYTHONPATH.
+It installs the Airflow and the providers that each case needs.
 """
 
 import json
@@ -15,10 +15,24 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import toolbox
 from services import services
 
 HERE = Path(__file__).resolve().parent
 DAGS, RECORDINGS = HERE / "testdata" / "dags", HERE / "testdata" / "recordings"
+
+P = "apache-airflow-providers-"
+AIRFLOW_2 = "--exclude-newer 2026-03-25 apache-airflow==2.11.2"
+# A case that is not named here is recorded with the providers of Airflow 2.11.
+ENVIRONMENTS = {
+    "": f"{AIRFLOW_2} {P}google==20.0.0 {P}amazon==9.23.0 {P}cncf-kubernetes==10.14.0 {P}docker==4.5.3 {P}ssh==4.3.2 "
+    f"{P}postgres {P}snowflake {P}sqlite pandas<2.2",
+    "mysql": f"{AIRFLOW_2} {P}mysql==5.7.4 pymysql",
+    "messages": f"apache-airflow==3.3.2 {P}http==6.4.1 {P}slack==9.11.1 {P}smtp==3.2.2",
+    "removed": f"{AIRFLOW_2} {P}google==10.26.0 {P}http==4.13.3 {P}snowflake==5.8.1 {P}postgres==5.14.0 "
+    f"{P}sqlite==3.9.1 {P}slack==7.3.2 {P}cncf-kubernetes<10",
+    "pods_2021": f"--exclude-newer 2022-01-01 apache-airflow==2.2.3 {P}cncf-kubernetes==3.0.0",
+}
 
 # What differs from run to run.
 VARYING = {
@@ -67,10 +81,16 @@ def normalised(text: str) -> Any:
     return pruned(json.loads(text))
 
 
-def main(python: str, *cases: str) -> None:
+def python_for(case: str) -> str:
+    name = case if case in ENVIRONMENTS else ""
+    release = "3.9" if name == "pods_2021" else toolbox.PYTHONS
+    return str(toolbox.venv(f"providers-{name}", *ENVIRONMENTS[name].split(), python=release) / "bin" / "python")
+
+
+def main(*cases: str) -> None:
     for case in cases:
         with tempfile.TemporaryDirectory() as work:
-            did = observe(python, DAGS / f"{case}.py", Path(work))
+            did = observe(python_for(case), DAGS / f"{case}.py", Path(work))
         lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(task)}" for name, task in did["tasks"].items())
         path = RECORDINGS / f"{case}.airflow{did['versions']['apache-airflow'][0]}.json"
         path.write_text(f'{{"versions": {json.dumps(did["versions"])}, "tasks": {{\n{lines}\n}}}}\n')

@@ -102,8 +102,25 @@ class Mailbox:
 class Shell(paramiko.ServerInterface):  # type: ignore[misc]
     """An SSH server that runs commands for one made-up user."""
 
+    def __init__(self, world: World, user_key: Any) -> None:
+        self.world, self.user_key = world, user_key
+
+    def get_allowed_auths(self, username: str) -> str:
+        return "password,publickey"
+
     def check_auth_password(self, username: str, password: str) -> Any:
         return paramiko.AUTH_SUCCESSFUL if (username, password) == ("me", "made-up") else paramiko.AUTH_FAILED
+
+    def check_auth_publickey(self, username: str, key: Any) -> Any:
+        return paramiko.AUTH_SUCCESSFUL if (username, key) == ("me", self.user_key) else paramiko.AUTH_FAILED
+
+    def check_channel_pty_request(self, channel: Any, term: bytes, *size: Any) -> bool:
+        self.world.seen.append({"terminal": term.decode()})
+        return True
+
+    def check_channel_env_request(self, channel: Any, name: bytes, value: bytes) -> bool:
+        self.world.seen.append({name.decode(): value.decode()})
+        return True
 
     def check_channel_request(self, kind: str, chanid: int) -> Any:
         return paramiko.OPEN_SUCCEEDED
@@ -122,12 +139,12 @@ class Shell(paramiko.ServerInterface):  # type: ignore[misc]
             channel.close()
 
 
-def serve_ssh(listener: socket.socket, key: Any) -> None:
+def serve_ssh(listener: socket.socket, key: Any, shell: Shell) -> None:
     with suppress(OSError):
         while True:
             transport = paramiko.Transport(listener.accept()[0])
             transport.add_server_key(key)
-            transport.start_server(threading.Event(), Shell())
+            transport.start_server(threading.Event(), shell)
 
 
 def serve_stubs(stack: ExitStack, world: World, tls: ssl.SSLContext | None) -> int:
@@ -139,17 +156,17 @@ def serve_stubs(stack: ExitStack, world: World, tls: ssl.SSLContext | None) -> i
     return server.server_port
 
 
-def serve_mail(stack: ExitStack, world: World, tls: ssl.SSLContext) -> int:
+def serve_mail(stack: ExitStack, world: World, **tls: Any) -> int:
     def log_in(server: Any, session: Any, envelope: Any, mechanism: str, given: Any) -> Any:
         return AuthResult(success=given.password == b"made-up", auth_data=given.login.decode())
 
-    server = Controller(Mailbox(world), HOST, free_port(), ready_timeout=60, tls_context=tls, authenticator=log_in)
+    server = Controller(Mailbox(world), HOST, free_port(), ready_timeout=60, authenticator=log_in, **tls)
     server.start()
     stack.callback(server.stop)
     return int(server.port)
 
 
-def other_connections(stack: ExitStack, source: str) -> dict[str, Any]:
+def other_connections(stack: ExitStack, source: str, world: World, work: Path) -> dict[str, Any]:
     """Start those of the slower servers whose connections a case names."""
     found: dict[str, Any] = {}
     for kind in ("postgres", "mysql"):
@@ -163,7 +180,9 @@ def other_connections(stack: ExitStack, source: str) -> dict[str, Any]:
         found["moto"] = {"conn_type": "aws", "login": "made-up", "password": "made-up", "extra": extra}
     if '"box"' in source:
         listener, key = stack.enter_context(socket.create_server((HOST, 0))), paramiko.RSAKey.generate(2048)
-        in_background(serve_ssh, listener, key)
+        user_key = paramiko.RSAKey.generate(2048)
+        user_key.write_private_key_file(str(work / "id_rsa"))
+        in_background(serve_ssh, listener, key, Shell(world, user_key))
         box = {
             "conn_type": "ssh",
             "host": HOST,
@@ -173,6 +192,7 @@ def other_connections(stack: ExitStack, source: str) -> dict[str, Any]:
         }
         for name, known in (("box", key), ("impostor", paramiko.RSAKey.generate(2048))):
             found[name] = box | {"extra": {"look_for_keys": "false", "host_key": f"ssh-rsa {known.get_base64()}"}}
+        found["box_by_key"] = box | {"password": None, "extra": {"private_key": (work / "id_rsa").read_text()}}
     return found
 
 
@@ -189,6 +209,7 @@ def services(source: str, work: Path) -> Iterator[dict[str, str]]:
     with ExitStack() as stack:
         port = serve_stubs(stack, world, None)
         world.cluster |= {"endpoint": f"{HOST}:{serve_stubs(stack, world, tls)}", "selfLink": "link/cluster"}
+        world.cluster["privateClusterConfig"] = {"privateEndpoint": world.cluster["endpoint"]}
         stub, login = f"http://{HOST}:{port}", {"login": "me", "password": "made-up"}
         kubeconfig = {
             "clusters": [{"name": "stub", "cluster": {"server": stub}}],
@@ -199,12 +220,19 @@ def services(source: str, work: Path) -> Iterator[dict[str, str]]:
         (work / "kubeconfig").write_text(json.dumps(kubeconfig))
         account = {"type": "service_account", "project_id": "home", "client_email": "me@home.example"}
         account |= {"private_key": key.read_text(), "token_uri": f"{stub}/token"}
-        mail_port = serve_mail(stack, world, tls)
+        for project in ("filed", "ambient"):
+            (work / f"{project}.json").write_text(json.dumps(account | {"project_id": project}))
+        (work / "pod-token").write_text("of-this-pod")
+        mail_port = serve_mail(stack, world, tls_context=tls)
+        ssl_port = serve_mail(stack, world, ssl_context=tls, auth_require_tls=False)
         mail = {"from_email": "flows@example.com", "disable_ssl": True}
         warehouse = {"account": "acme", "warehouse": "small", "database": "db", "host": HOST, "port": port}
-        connections = other_connections(stack, source) | {
+        connections = other_connections(stack, source, world, work) | {
             "sqlite_shop": {"conn_type": "sqlite", "host": f"{work}/shop.db"},
             "google_cloud_default": {"conn_type": "google_cloud_platform", "extra": {"keyfile_dict": account}},
+            "google_file": {"conn_type": "google_cloud_platform", "extra": {"key_path": f"{work}/filed.json"}},
+            "google_ambient": {"conn_type": "google_cloud_platform"},
+            "smtp_ssl": {"host": HOST, "port": ssl_port, **login, "extra": {"disable_tls": True}},
             "cluster": {"conn_type": "kubernetes", "extra": {"kube_config": json.dumps(kubeconfig), "namespace": "ns"}},
             "api": {"conn_type": "http", "host": HOST, "port": port, **login, "extra": {"X-Team": "a", "timeout": 60}},
             "smtp_default": {"host": HOST, "port": mail_port, **login, "extra": mail},
@@ -220,6 +248,9 @@ def services(source: str, work: Path) -> Iterator[dict[str, str]]:
             **QUIET,
             "HOME": str(work),
             "STUB": stub,
+            "GOOGLE_APPLICATION_CREDENTIALS": str(work / "ambient.json"),
+            "KUBERNETES_SERVICE_HOST": HOST,
+            "KUBERNETES_SERVICE_PORT": world.cluster["endpoint"].rpartition(":")[2],
             "DOCKER_HOST": f"tcp://{HOST}:{port}",
             "SSL_CERT_FILE": str(certificate),
             # Airflow 2's own mail code takes only the login from the connection.

@@ -203,7 +203,9 @@ class Handler(BaseHTTPRequestHandler):
         """Reads change nothing, and Airflow makes many more, so only those of plain HTTP are noted."""
         login = self.headers.get("Authorization", "")
         if path.endswith("/login-request"):
-            body = {name: body["data"].get(name) for name in ("ACCOUNT_NAME", "LOGIN_NAME", "PASSWORD")}
+            body = {name: body["data"].get(name) for name in ("ACCOUNT_NAME", "LOGIN_NAME", "PASSWORD")} | {
+                "tag": body["data"]["SESSION_PARAMETERS"].get("QUERY_TAG")
+            }
         elif path.endswith("/query-request"):
             body = body["sqlText"]
         elif path in ("/token", "/session", "/telemetry/send") or (self.command == "GET" and "/web/" not in path):

@@ -25,3 +25,9 @@ with DAG("bigquery", start_date=datetime(2024, 1, 1), schedule=None, default_arg
     BigQueryInsertJobOperator(task_id="legacy", configuration={"query": {"query": "SELECT 1"}}, project_id="payer")
     BigQueryInsertJobOperator(task_id="extract", configuration={"extract": {"sourceTable": {"projectId": "p", "datasetId": "d", "tableId": "t"}, "destinationUris": ["gs://out/{{ ds }}"]}})
     BigQueryInsertJobOperator(task_id="query_fails", configuration={"query": {"query": "broken"}})
+    GCSToBigQueryOperator(
+        task_id="ranges", source_objects=["a"], destination_project_dataset_table="d.t", schema_object="schema.json", schema_object_bucket="lake", bucket="other",
+        range_partitioning={"field": "id", "range": {"start": 0, "end": 9, "interval": 3}}, cancel_on_kill=False, result_timeout=60,
+    )
+    BigQueryInsertJobOperator(task_id="key_file", configuration={"query": {"query": "SELECT 1"}}, gcp_conn_id="google_file")
+    BigQueryInsertJobOperator(task_id="default_credentials", configuration={"query": {"query": "SELECT 1"}}, gcp_conn_id="google_ambient")

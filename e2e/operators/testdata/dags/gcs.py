@@ -14,6 +14,8 @@ def use_hook():
     hook = GCSHook()
     hook.upload("out", "text", data="words")
     hook.upload("out", "file", filename="note.txt")
+    hook.upload("out", "table", data="a,b", mime_type="text/csv")
+    assert hook.get_conn().project == "home"
     return [hook.download("out", "text").decode(), hook.download("out", "file", "copy.txt"), hook.exists("out", "none"), hook.list("lake", prefix="old")]
 
 
@@ -43,3 +45,7 @@ with DAG("gcs", start_date=datetime(2024, 1, 1), schedule=None, default_args={"s
         google_impersonation_chain="robot@other.iam.gserviceaccount.com",
     )
     CloudDataTransferServiceGCSToGCSOperator(task_id="transfer_fails", description="broken")
+    GCSListObjectsOperator(task_id="list_folders", bucket="lake", prefix="in/", delimiter="/")
+    GCSListObjectsOperator(task_id="list_glob", bucket="lake", match_glob="**/*.txt")
+    GCSObjectExistenceSensor(task_id="wait_as_other", bucket="lake", object="in/a.csv", google_cloud_conn_id="google_file", impersonation_chain="a@x.example")
+    CloudDataTransferServiceGCSToGCSOperator(task_id="transfer_unwatched", description="broken", wait=False, gcp_conn_id="google_file")

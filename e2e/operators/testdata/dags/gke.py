@@ -34,6 +34,7 @@ with DAG("gke", start_date=datetime(2024, 1, 1), schedule=None, default_args={"l
     GKECreateClusterOperator(task_id="create_again", body=body)
     GKEStartPodOperator(task_id="job_run", cluster_name="c", env_vars={"DAY": "{{ ds }}"}, container_resources={"memory": {"request": "16Gi"}})
     GKEStartPodOperator(task_id="job_acted", cluster_name="c", impersonation_chain="robot@other.iam.gserviceaccount.com")
+    GKEStartPodOperator(task_id="job_inside", cluster_name="c", use_internal_ip=True, kubernetes_conn_id="cluster")
     Tidy(task_id="job_own", cluster_name="c")
     Tidy(task_id="job_own_fails", cluster_name="c", arguments=["exit-1"])
     Tidy(task_id="job_own_start_fails", cluster_name="c", arguments=["pending"], startup_timeout_seconds=1)

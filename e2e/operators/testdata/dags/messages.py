@@ -12,8 +12,11 @@ from airflow.providers.slack.notifications.slack import SlackNotifier
 from airflow.providers.slack.notifications.slack_webhook import SlackWebhookNotifier
 from airflow.providers.slack.operators.slack import SlackAPIPostOperator
 from airflow.providers.slack.operators.slack_webhook import SlackWebhookOperator
+from airflow.providers.smtp.notifications.smtp import SmtpNotifier
 from airflow.providers.smtp.operators.smtp import EmailOperator
+from requests.auth import HTTPDigestAuth
 
+blocks, attachments = [{"type": "divider"}], [{"text": "{{ ds }}"}]
 sender = {"username": "bot", "icon_url": "https://example.com/bot.png"}
 
 
@@ -22,6 +25,15 @@ def use_slack(**context):
     SlackWebhookHook(slack_webhook_conn_id="hook").send_text("x", unfurl_links=False)
     SlackNotifier(slack_conn_id="slack", text="{{ ds }}", channel="#a", **sender)(context)
     SlackWebhookNotifier(slack_webhook_conn_id="hook", text="{{ ds }}")(context)
+    SlackHook(slack_conn_id="slack").get_conn().chat_postMessage(channel="#a", text="x")
+    SlackWebhookHook(slack_webhook_conn_id="hook").send(blocks=blocks, attachments=attachments, unfurl_media=True)
+    SlackWebhookHook(slack_webhook_conn_id="hook").send_text("x", unfurl_media=False)
+    SlackNotifier(slack_conn_id="slack", text="x", blocks=blocks, attachments=attachments, unfurl_links=False, unfurl_media=False, **sender)(context)
+    SlackWebhookNotifier(slack_webhook_conn_id="hook", text="x", blocks=blocks, attachments=attachments)(context)
+
+
+def notify_by_mail(**context):
+    SmtpNotifier("a@example.com", "b@example.com", "{{ ds }}", "<b>{{ ds }}</b>", cc="c@example.com", bcc=["d@example.com"], smtp_conn_id="smtp_ssl")(context)
 
 
 with DAG("messages", start_date=datetime(2024, 1, 1), schedule=None) as dag:
@@ -44,3 +56,9 @@ with DAG("messages", start_date=datetime(2024, 1, 1), schedule=None) as dag:
     SlackWebhookOperator(task_id="webhook", slack_webhook_conn_id="hook", message="{{ ds }}", attachments=[{"text": "{{ ds }}"}], channel="#a")
     SlackWebhookOperator(task_id="webhook_fails", slack_webhook_conn_id="gone", message="x")
     PythonOperator(task_id="slack_hooks", python_callable=use_slack)
+    HttpOperator(task_id="digest", http_conn_id="api", endpoint="web/x", auth_type=HTTPDigestAuth, request_kwargs={"json": {"a": 1}}, log_response=True)
+    HttpSensor(task_id="allowed_skips", http_conn_id="api", endpoint="web/500", method="POST", response_error_codes_allowlist=["500"], timeout=0, soft_fail=True)
+    EmailOperator(task_id="mail_over_ssl", to="a@example.com", subject="s", html_content="text", conn_id="smtp_ssl", from_email="b@example.com")
+    PythonOperator(task_id="mail_notifier", python_callable=notify_by_mail)
+    SlackAPIPostOperator(task_id="slack_thread", slack_conn_id="slack", channel="#a", text="x", attachments=attachments, thread_ts="1.2", **sender)
+    SlackWebhookOperator(task_id="webhook_as", slack_webhook_conn_id="hook", blocks=blocks, icon_emoji=":bell:", **sender)

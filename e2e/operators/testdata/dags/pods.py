@@ -31,3 +31,8 @@ with DAG("pods", start_date=datetime(2024, 1, 1), schedule=None, default_args={"
     KubernetesPodOperator(task_id="job_start_fails", arguments=["pending"], startup_timeout_seconds=1, startup_check_interval_seconds=1)
     KubernetesPodOperator(task_id="job_resumed", on_finish_action="keep_pod")
     KubernetesPodOperator(task_id="job_redone")
+    KubernetesPodOperator(task_id="job_inside", kubernetes_conn_id=None, in_cluster=True, namespace="etl")
+    KubernetesPodOperator(
+        task_id="job_more", cluster_context="stub", env_from=[k8s.V1EnvFromSource(secret_ref=k8s.V1SecretEnvSource(name="s-{{ ds }}"))], schedule_timeout_seconds=60,
+        termination_message_policy="FallbackToLogsOnError", secrets=[Secret("volume", "/keys", "files", items=[k8s.V1KeyToPath(key="a", path="b")])],
+    )

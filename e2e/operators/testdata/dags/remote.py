@@ -1,4 +1,6 @@
 """Commands over SSH, and in Docker containers."""
+import json
+import os
 from datetime import datetime
 
 from airflow import DAG
@@ -6,6 +8,9 @@ from airflow.providers.docker.operators.docker import DockerOperator
 from airflow.providers.ssh.hooks.ssh import SSHHook
 from airflow.providers.ssh.operators.ssh import SSHOperator
 from docker.types import Mount
+
+box = json.loads(os.environ["AIRFLOW_CONN_BOX"])
+port = box["port"]
 
 with DAG("remote", start_date=datetime(2024, 1, 1), schedule=None, default_args={"api_version": "1.44"}) as dag:
     SSHOperator(task_id="ssh", ssh_conn_id="box", command="echo {{ ds }}; echo noise >&2")
@@ -24,3 +29,7 @@ with DAG("remote", start_date=datetime(2024, 1, 1), schedule=None, default_args=
     )
     DockerOperator(task_id="docker_fails", image="etl:1", command="exit-1", auto_remove="success", force_pull=True)
     DockerOperator(task_id="docker_skips", image="etl:1", command="exit-9", skip_on_exit_code=9)
+    SSHOperator(task_id="ssh_key", ssh_conn_id="box_by_key", command="echo key", remote_host="localhost", conn_timeout=30, get_pty=True, environment={"DAY": "{{ ds }}"})
+    SSHOperator(task_id="ssh_key_file", ssh_hook=SSHHook(remote_host="127.0.0.1", port=port, username="me", key_file="id_rsa"), command="echo file")
+    SSHOperator(task_id="ssh_password", ssh_hook=SSHHook(remote_host="127.0.0.1", port=port, username="me", password=box["password"]), command="echo word")
+    DockerOperator(task_id="elsewhere", image="etl:1", docker_url=os.environ["DOCKER_HOST"], timeout=30, tty=True, tmp_dir="/scratch", host_tmp_dir="/tmp")

@@ -11,6 +11,8 @@ from airflow.providers.google.cloud.operators.bigquery import BigQueryExecuteQue
 from airflow.providers.google.cloud.operators.kubernetes_engine import GKECreateClusterOperator, GKEDeleteClusterOperator, GKEStartPodOperator
 from airflow.providers.http.operators.http import SimpleHttpOperator
 from airflow.providers.postgres.operators.postgres import PostgresOperator
+from airflow.providers.slack.operators.slack_webhook import SlackWebhookOperator
+from airflow.providers.sqlite.operators.sqlite import SqliteOperator
 from airflow.providers.snowflake.operators.snowflake import SnowflakeOperator
 
 assert snowflake.connector.paramstyle
@@ -34,3 +36,10 @@ with DAG("removed", start_date=datetime(2024, 1, 1), schedule=None) as dag:
     GKECreateClusterOperator(task_id="create", location="l", project_id="p", body={"name": "c", "initial_node_count": 1})
     Linked(task_id="job_linked", location="l", project_id="p", cluster_name="c", image="etl:1", namespace="etl", is_delete_operator_pod=False)
     GKEDeleteClusterOperator(task_id="delete", location="l", project_id="p", name="c")
+    SqliteOperator(task_id="sqlite", sqlite_conn_id="sqlite_shop", sql="SELECT '{{ ds }}'")
+    SlackWebhookOperator(task_id="webhook", http_conn_id="hook", webhook_token="{{ ds }}", message="x", link_names=True)
+    SnowflakeOperator(task_id="tagged", snowflake_conn_id="snow", sql="SELECT 1", session_parameters={"QUERY_TAG": "t"})
+    BigQueryExecuteQueryOperator(
+        task_id="batch", sql="SELECT @n", use_legacy_sql=False, destination_dataset_table="d.t", allow_large_results=True, create_disposition="CREATE_NEVER",
+        priority="BATCH", query_params=[{"name": "n", "parameterType": {"type": "INT64"}, "parameterValue": {"value": "1"}}],
+    )

@@ -160,6 +160,20 @@ class PostgresHook(DatabaseHook):
 
         return Json(value) if isinstance(value, dict) else value
 
+    def get_uri(self) -> str:
+        from sqlalchemy import URL
+
+        found, settings = get_connection(self.conn_id), extras(self.conn_id)
+        refuse_extras(self.conn_id, settings, "iam")
+        address = (found.host, found.port, self.database or found.schema, settings.get("sqlalchemy_query", {}))
+        return str(URL.create("postgresql", found.login, found.password, *address).render_as_string(False))
+
+    def get_sqlalchemy_engine(self, engine_kwargs: Mapping[str, Any] | None = None) -> Any:
+        from sqlalchemy import create_engine
+
+        # Named, since SQLAlchemy 2.1 would take another driver.
+        return create_engine(self.get_uri().replace("://", "+psycopg2://", 1), **(engine_kwargs or {}))
+
     def copy_expert(self, sql: str, filename: str) -> None:
         """Run COPY with the file as its STDIN or STDOUT."""
         mode = "rb" if re.search(r"\bfrom\s+stdin\b", sql, re.IGNORECASE) else "wb"

@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 from flowsteps.connections import Connection, get_connection, refuse_extras
 from flowsteps.context import Context
 from flowsteps.errors import FailStep
+from flowsteps.notifiers import Notifier
 from flowsteps.steps import Step
 
 Addresses = str | Iterable[str] | None
@@ -112,5 +113,34 @@ class EmailStep(Step):
             bcc=self.bcc,
             conn_id=self.conn_id,
             custom_headers=self.custom_headers,
+            from_email=self.from_email,
+        )
+
+
+class EmailNotifier(Notifier):
+    template_fields: Sequence[str] = ("to", "from_email", "subject", "html_content", "cc", "bcc", "smtp_conn_id")
+
+    def __init__(
+        self,
+        to: Addresses,
+        from_email: str | None = None,
+        subject: str = "{{ ti.dag_id }}.{{ ti.task_id }} {{ ti.run_id }} [{{ ti.state }}]",
+        html_content: str = '<a href="{{ ti.log_url | e }}">Log</a>',
+        *,
+        cc: Addresses = None,
+        bcc: Addresses = None,
+        smtp_conn_id: str = "smtp_default",
+    ) -> None:
+        self.to, self.cc, self.bcc, self.from_email = to, cc, bcc, from_email
+        self.subject, self.html_content, self.smtp_conn_id = subject, html_content, smtp_conn_id
+
+    def notify(self, context: Context) -> None:
+        send_email(
+            self.to,
+            self.subject,
+            self.html_content,
+            cc=self.cc,
+            bcc=self.bcc,
+            conn_id=self.smtp_conn_id,
             from_email=self.from_email,
         )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from slack_sdk import WebClient, WebhookClient
 
-from flowsteps.connections import Hook, extras, get_connection
+from flowsteps.connections import Connection, Hook, extras, get_connection
 from flowsteps.context import Context
 from flowsteps.errors import NotFound, StepError
 from flowsteps.notifiers import Notifier
@@ -54,12 +54,12 @@ def post(conn_id: str, attachments: Any, blocks: Any, **fields: Any) -> Any:
 class SlackWebhookHook(Hook):
     """The connection's password is the webhook's URL, or the part of it after the host."""
 
-    def __init__(self, *, slack_webhook_conn_id: str) -> None:
-        self.slack_webhook_conn_id = slack_webhook_conn_id
+    def __init__(self, *, slack_webhook_conn_id: str | None = None, webhook_token: str | None = None) -> None:
+        self.slack_webhook_conn_id, self._token = slack_webhook_conn_id, webhook_token
 
     def send_dict(self, body: Mapping[str, Any] | str) -> None:
-        conn_id = self.slack_webhook_conn_id
-        found, url = get_connection(conn_id), token_of(conn_id)
+        conn_id = self.slack_webhook_conn_id or ""
+        found, url = get_connection(conn_id) if conn_id else Connection(), self._token or token_of(conn_id)
         if "://" not in url:
             host = found.host or "hooks.slack.com/services"
             base = host if "://" in host else f"{found.schema or 'https'}://{host}"
@@ -114,12 +114,15 @@ class SlackPostStep(Step):
 
 
 class SlackWebhookStep(Step):
-    template_fields: Sequence[str] = ("message", "attachments", "blocks", "channel", "username")
+    template_fields: Sequence[str] = ("message", "attachments", "blocks", "channel", "username", "webhook_token")
+    ignored_arguments: ClassVar[Sequence[str]] = ("link_names",)  # The last provider to take it did not send it.
 
     def __init__(
         self,
         *,
-        slack_webhook_conn_id: str,
+        slack_webhook_conn_id: str | None = None,
+        http_conn_id: str | None = None,
+        webhook_token: str | None = None,
         message: str = "",
         blocks: Sequence[Any] | None = None,
         attachments: Sequence[Any] | None = None,
@@ -130,13 +133,14 @@ class SlackWebhookStep(Step):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.slack_webhook_conn_id, self.channel = slack_webhook_conn_id, channel
+        self.slack_webhook_conn_id, self.webhook_token = slack_webhook_conn_id or http_conn_id, webhook_token
+        self.channel = channel
         self.message, self.blocks, self.attachments = message, blocks, attachments
         self.username, self.icon_emoji, self.icon_url = username, icon_emoji, icon_url
 
     def execute(self, context: Context) -> None:
         names = ("blocks", "attachments", "channel", "username", "icon_emoji", "icon_url")
-        hook = SlackWebhookHook(slack_webhook_conn_id=self.slack_webhook_conn_id)
+        hook = SlackWebhookHook(slack_webhook_conn_id=self.slack_webhook_conn_id, webhook_token=self.webhook_token)
         hook.send_dict(given(text=self.message, **{name: getattr(self, name) for name in names}))
 
 

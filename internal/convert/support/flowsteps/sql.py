@@ -81,6 +81,7 @@ class SnowflakeStep(SqlStep):
 
     template_fields: Sequence[str] = ("sql",)
     template_ext: Sequence[str] = (".sql",)
+    fixed_arguments: ClassVar[Mapping[str, Any]] = {"handler": None}
 
     def __init__(
         self,
@@ -90,10 +91,10 @@ class SnowflakeStep(SqlStep):
         role: str | None = None,
         schema: str | None = None,
         session_parameters: Mapping[str, Any] | None = None,
-        handler: Handler = fetch_dictionaries,
         **kwargs: Any,
     ) -> None:
-        super().__init__(conn_id=snowflake_conn_id, handler=handler, **kwargs)
+        super().__init__(conn_id=snowflake_conn_id, **kwargs)
+        self.handler = fetch_dictionaries
         own = {"warehouse": warehouse, "role": role, "schema": schema, "session_parameters": session_parameters}
         self.hook_params = own | {"database": self.database} | self.hook_params
 
