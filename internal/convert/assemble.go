@@ -72,6 +72,7 @@ func (c *converter) describeFlows(project *Project, files []*dagFile) error {
 	all, deployed := map[string]bool{}, map[string]bool{}
 	for _, file := range files {
 		packages, unknown := c.requirements(file.closure())
+		logs := slices.ContainsFunc(file.closure(), func(m *module) bool { return m.taken["logging"] || m.taken["getLogger"] })
 		for _, name := range packages {
 			all[name] = true
 		}
@@ -82,7 +83,7 @@ func (c *converter) describeFlows(project *Project, files []*dagFile) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", flow.File, err)
 			}
-			flow.Setup = c.setupSteps(flow, built[0].Name)
+			flow.Setup = c.setupSteps(flow, built[0].Name, logs)
 			for _, name := range unknown {
 				flow.Setup = append(flow.Setup, SetupStep{"package", name, "Add the package that provides the module " + name + " to pyproject.toml.", "uv add PACKAGE"})
 			}

@@ -68,10 +68,11 @@ type Flow struct {
 
 	DAG *dag.DAG `json:"-"`
 
-	function   string
-	airflow    int
-	reached    []*finding
-	deployment deploy.Flow
+	function     string
+	runsPrograms bool // of a plain flow
+	airflow      int
+	reached      []*finding
+	deployment   deploy.Flow
 }
 
 // A Task says what became of one task.
@@ -124,13 +125,14 @@ type SetupStep struct {
 
 // A converter holds one conversion while it is planned.
 type converter struct {
-	result   *reader.Result
-	repo     *repository
-	modules  map[string]*module
-	order    []*module // as they were loaded
-	imported map[*syntax.Name]importedName
-	data     map[string]*dataFile
-	folders  map[string]bool // those whose files are in data
+	result                *reader.Result
+	repo                  *repository
+	modules               map[string]*module
+	order                 []*module // as they were loaded
+	imported              map[*syntax.Name]importedName
+	data                  map[string]*dataFile
+	folders               map[string]bool // those whose files are in data
+	scriptsCountOnAirflow bool            // one of those in data does
 	// onImport holds the calls that run while files are imported, by where they start.
 	onImport map[dag.Place][]reader.Call
 	// supportNeeds are the packages that each module of the support package needs.

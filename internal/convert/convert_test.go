@@ -80,7 +80,7 @@ func TestWhatCannotBeKeptIsAManualStepOfTheTaskThatReachesIt(t *testing.T) {
 	const other = "\nBashOperator(task_id='other', bash_command='true')"
 	for source, want := range map[string]string{
 		"BashOperator(task_id='t', bash_command='true', depends_on_past=True)":                                           "t argument depends_on_past",
-		"BashOperator(task_id='t', bash_command='true', default_args={'sla': timedelta(hours=1)})":                       "t argument sla",
+		"BashOperator(task_id='t', bash_command='true', default_args={'run_as_user': 'etl'})":                            "t argument run_as_user",
 		"BashOperator(task_id='t', bash_command='echo {{ inlet_events }}')":                                              "t context inlet_events",
 		"BashOperator(task_id='t', bash_command='echo {{ macros.hive.max_partition() }}')":                               "t context macros.hive",
 		"BashOperator(task_id='t', bash_command='echo {{ ti.xcom_pull(dag_id=\"e\") }}')":                                "t argument xcom_pull.dag_id",
@@ -133,25 +133,36 @@ func TestPlainFormIsUsedOnlyWhereItIsTheSame(t *testing.T) {
 		return strings.Replace(strings.Replace(pair, "%s", returned, 1), "%s", body, 1)
 	}
 	for source, want := range map[string]Form{
-		fill("{'k': [1, 2]}", "print(value['k'])"):                                        FormPlain,
-		fill("len(os.listdir())", "os.getenv(value)"):                                     FormPlain,
-		"BashOperator(task_id='t', bash_command='mkdir -p x && echo done')":               FormPlain,
-		"def f(n): print(n)\nPythonOperator(task_id='t', python_callable=f, op_args=[1])": FormPlain,
+		fill("{'k': [1, 2]}", "print(value['k'])"):                                                              FormPlain,
+		fill("len(os.listdir())", "os.getenv(value)"):                                                           FormPlain,
+		"BashOperator(task_id='t', bash_command='mkdir -p x && echo done')":                                     FormPlain,
+		"def f(n): print(n)\nPythonOperator(task_id='t', python_callable=f, op_args=[1])":                       FormPlain,
+		"BashOperator(task_id='t', bash_command='./job --day {{ ds }}')":                                        FormPlain,
+		"@task\ndef t(**context): print(context['ds'], Variable.get('x'))\nt()":                                 FormPlain,
+		"@task\ndef a(): return 1\n@task\ndef b(ti=None):\n    n = ti.xcom_pull('a')\n    print(n)\na() >> b()": FormPlain,
 
-		fill("{1: 'a'}", "print(value)"):                                                           FormSupport, // the key becomes text
-		fill("[(1, 2)]", "print(value)"):                                                           FormSupport,
-		fill("os.stat('.')", "print(value)"):                                                       FormSupport, // it fails in Airflow
-		fill("[1]", "value.append(2)"):                                                             FormSupport, // the other reader would see it
-		fill("1", "raise SystemExit"):                                                              FormSupport,
-		"BashOperator(task_id='t', bash_command='./job')":                                          FormSupport, // it may exit with 99
-		"BashOperator(task_id='t', bash_command='echo {{ ds }}')":                                  FormSupport,
-		"@task\ndef t(ds=None): print(ds)\nt()":                                                    FormSupport,
-		"@task(execution_timeout=timedelta(1))\ndef t(): pass\nt()":                                FormSupport,
-		"@task\ndef t(): Variable.get('x')\nt()":                                                   FormSupport,
-		"@task\ndef t(n): pass\nn = 1\nt(n)\nn = 2":                                                FormSupport,
-		"for n in 'ab':\n    BashOperator(task_id=n, bash_command='true')":                         FormSupport,
-		"t = BashOperator(task_id='t', bash_command='true')\nt.bash_command = 'false'":             FormSupport,
-		"BashOperator(task_id='t', bash_command='true', on_failure_callback=lambda c: print('x'))": FormSupport,
+		fill("{1: 'a'}", "print(value)"):                                                                      FormSupport, // the key becomes text
+		fill("[(1, 2)]", "print(value)"):                                                                      FormSupport,
+		fill("os.stat('.')", "print(value)"):                                                                  FormSupport, // it fails in Airflow
+		fill("[1]", "value.append(2)"):                                                                        FormSupport, // the other reader would see it
+		fill("1", "raise SystemExit"):                                                                         FormSupport,
+		"BashOperator(task_id='t', bash_command='./job || exit 99')":                                          FormSupport,
+		"BashOperator(task_id='t', bash_command='./job; exit $((9 * 11))')":                                   FormSupport,
+		"BashOperator(task_id='t', bash_command='./job $AIRFLOW_CTX_DAG_ID')":                                 FormSupport,
+		"BashOperator(task_id='t', bash_command='echo {{ ds | upper }}')":                                     FormSupport,
+		"BashOperator(task_id='t', bash_command='echo {{ params.absent }}')":                                  FormSupport,
+		"ds = 1\nBashOperator(task_id='t', bash_command='echo {{ ds }}')":                                     FormSupport,
+		"@task\ndef t(prev_ds=None): print(prev_ds)\nt()":                                                     FormSupport,
+		"@task\ndef t(**context): print(context)\nt()":                                                        FormSupport,
+		"@task\ndef t(ti=None): ti.xcom_push('k', 1)\nt()":                                                    FormSupport,
+		"@task\ndef t(logical_date=None): return logical_date\nt()":                                           FormSupport,
+		"@task\ndef a(): return 1\n@task\ndef b(ti=None):\n    n = ti.xcom_pull('a')\n    print(n)\na()\nb()": FormSupport, // a may not have run
+		"x = Variable.get('x')\n@task\ndef t(): print(x)\nt()":                                                FormSupport,
+		"@task(execution_timeout=timedelta(1))\ndef t(): pass\nt()":                                           FormSupport,
+		"@task\ndef t(n): pass\nn = 1\nt(n)\nn = 2":                                                           FormSupport,
+		"for n in 'ab':\n    BashOperator(task_id=n, bash_command='true')":                                    FormSupport,
+		"t = BashOperator(task_id='t', bash_command='true')\nt.bash_command = 'false'":                        FormSupport,
+		"BashOperator(task_id='t', bash_command='true', on_failure_callback=lambda c: print('x'))":            FormSupport,
 	} {
 		if got := plan(t, 2, "dags/d.py", inDAG(source)).Flows[0].Form; got != want {
 			t.Errorf("%s\ngot %s, want %s", source, got, want)

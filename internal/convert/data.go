@@ -39,6 +39,9 @@ func (c *converter) useData(name string) []finding {
 		d.Data, err = fs.ReadFile(c.repo.files, name)
 		d.Executable = info.Mode()&0o111 != 0
 	}
+	if d.Executable || slices.Contains([]string{".sh", ".bash", ".py"}, path.Ext(name)) {
+		c.scriptsCountOnAirflow = c.scriptsCountOnAirflow || countsOnAirflow(d.Data)
+	}
 	switch {
 	case holdsKeys(name, d.Data):
 		d.findings = []finding{needs(needKeyFile, shown)}

@@ -35,6 +35,8 @@ const (
 	needAirflow2   need = "airflow-2" // only that version has it
 	needVersion    need = "version"   // the versions differ on it
 	needPromptStop need = "prompt-stop"
+	needAutomation need = "automation"
+	needReview     need = "review" // of a difference that is seldom of any account
 )
 
 func blocks(kind Blocker, subject, reason, advice string) finding {

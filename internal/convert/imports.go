@@ -23,9 +23,11 @@ type rewrite struct {
 	// supportModules and packages are what the module comes to need.
 	supportModules, packages []string
 	footer                   string
+	// failsLater is set if a setting that is missing on import is left for the pipeline to report.
+	failsLater bool
 }
 
-// An addedImport is "from module import name as local".
+// An addedImport is "from module import name as local", or with no name "import module as local".
 type addedImport struct{ module, name, local string }
 
 // spell returns how the module can write a library's name, and imports it if need be.
@@ -50,6 +52,19 @@ func (m *module) spell(library, name string) string {
 		}
 	}
 	return m.addImport(library, name, m.fresh(name, "_"))
+}
+
+// spellModule is spell for a whole library.
+func (m *module) spellModule(library string) string {
+	if b := m.top.bindings[library]; b != nil && b.dotted == library && b.onlyImported() && m.parents[m.parents[b.binders[0]]] == syntax.Node(m.tree) {
+		b.respelled = true
+		return library
+	}
+	if m.top.bindings[library] == nil {
+		m.taken[library] = true
+		return m.addImport(library, "", library)
+	}
+	return m.addImport(library, "", m.fresh(library, "_"))
 }
 
 func (m *module) addImport(library, name, local string) string {
@@ -233,19 +248,8 @@ func (m *module) importsLocally(statement syntax.Stmt) (local bool) {
 func (m *module) importLines() (standard, others string) {
 	byLibrary := map[string][]string{}
 	slices.SortFunc(m.added, func(a, b addedImport) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.local, b.local)) })
-	for _, a := range m.added {
-		item := a.name
-		if a.local != a.name {
-			item += " as " + a.local
-		}
-		byLibrary[a.module] = append(byLibrary[a.module], item)
-	}
 	var own string
-	for _, library := range slices.Sorted(maps.Keys(byLibrary)) {
-		line := "from " + library + " import " + strings.Join(byLibrary[library], ", ") + "\n"
-		if len(line) > lineWidth {
-			line = "from " + library + " import (\n    " + strings.Join(byLibrary[library], ",\n    ") + ",\n)\n"
-		}
+	place := func(library, line string) {
 		switch top, _, _ := strings.Cut(library, "."); {
 		case reader.IsStandard(top):
 			standard += line
@@ -254,6 +258,24 @@ func (m *module) importLines() (standard, others string) {
 		default:
 			others += line
 		}
+	}
+	for _, a := range m.added {
+		if a.name == "" {
+			place(a.module, "import "+strings.TrimSuffix(a.module+" as "+a.local, " as "+a.module)+"\n")
+			continue
+		}
+		item := a.name
+		if a.local != a.name {
+			item += " as " + a.local
+		}
+		byLibrary[a.module] = append(byLibrary[a.module], item)
+	}
+	for _, library := range slices.Sorted(maps.Keys(byLibrary)) {
+		line := "from " + library + " import " + strings.Join(byLibrary[library], ", ") + "\n"
+		if len(line) > lineWidth {
+			line = "from " + library + " import (\n    " + strings.Join(byLibrary[library], ",\n    ") + ",\n)\n"
+		}
+		place(library, line)
 	}
 	if own != "" && others != "" {
 		others += "\n"

@@ -50,6 +50,10 @@ func (c *converter) inspect(m *module) {
 			c.inspectString(m, n)
 		case *syntax.Global:
 			m.block(n, BlockProcess, "global", "each task had its own copy of the global "+n.Names[0]+", and steps share one", "Pass the value between steps, or make sure that sharing it is harmless.")
+		case *syntax.Subscript:
+			if n.Ctx != syntax.Load {
+				m.noteSharedChange(n, n.Value)
+			}
 		case *syntax.Try:
 			m.checkCleanUp(n)
 		}
@@ -123,10 +127,13 @@ func (m *module) checkCall(call *syntax.Call) {
 	const advice = "Steps are threads of one process. Rewrite the call, or run the function with ExternalPythonStep."
 	_, inFunction := enclosing[*syntax.FunctionDef](m, call)
 	switch dotted := m.dottedName(call.Func); dotted {
-	case "os.chdir", "os._exit", "os.kill", "os.fork", "os.abort", "signal.signal", "signal.alarm", "asyncio.get_event_loop":
+	case "os.chdir", "os._exit", "os.kill", "os.fork", "os.abort", "signal.signal", "signal.alarm":
 		if inFunction {
 			m.block(call, BlockProcess, dotted, dotted+" counts on the task having a process of its own", advice)
 		}
+	}
+	if method, ok := call.Func.(*syntax.Attribute); ok && slices.Contains([]string{"append", "extend", "insert", "add", "update", "setdefault", "pop", "remove", "clear"}, method.Attr) {
+		m.noteSharedChange(call, method.Value)
 	}
 	if lastName(call.Func) == "xcom_pull" {
 		tasks := argumentOf(call, 0, "task_ids")
@@ -142,6 +149,24 @@ func (m *module) checkCall(call *syntax.Call) {
 			f.unlessDAG, _ = m.constant(other)
 			m.note(call, f)
 		}
+	}
+}
+
+// noteSharedChange notes a function's change to the environment, or to a list, dict or set of its module.
+func (m *module) noteSharedChange(at syntax.Node, changed syntax.Expr) {
+	function, inFunction := enclosing[*syntax.FunctionDef](m, at)
+	if !inFunction || slices.ContainsFunc(m.declared, function.Contains) { // that one runs on import
+		return
+	}
+	shared := m.dottedName(changed) == "os.environ"
+	if b := m.bindings[changed]; b != nil && b.scope == m.top {
+		switch b.value().(type) {
+		case *syntax.List, *syntax.Dict, *syntax.Set:
+			shared = true
+		}
+	}
+	if shared {
+		m.note(at, needs(needReview, function.Name+"() changes "+m.text(changed)+". Tasks now share a process, so those that run later see the change. Check that it does no harm."))
 	}
 }
 
@@ -199,6 +224,7 @@ func (c *converter) deferFailure(m *module, method *syntax.Attribute, lenient st
 		}
 	}
 	if len(calls) > 0 {
+		m.failsLater = true
 		m.replace(syntax.Span{Start: method.End - len(method.Attr), End: method.End}, lenient)
 	}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // A plainFlow is a DAG on its way to becoming plain Prefect. That needs a proof that
-// nothing can skip, that no task looks at its context, and that values
-// would come back from JSON as they went in.
+// no task means to skip, that tasks take nothing from their context but dates,
+// params and results, and that values would come back from JSON as they went in.
 type plainFlow struct {
 	*module
 	c     *converter
@@ -19,6 +19,7 @@ type plainFlow struct {
 	calls map[syntax.Node]*plainTask
 	tasks []*plainTask // in the order of the source
 
+	block []syntax.Stmt // in which the tasks are declared
 	// owner is the with statement or @dag function, or nil if the tasks are at the top level.
 	owner syntax.Stmt
 	// header is the source that made the DAG, and wiring the statements that made and ordered its tasks.
@@ -26,6 +27,11 @@ type plainFlow struct {
 	wiring []syntax.Stmt
 	// kept are the spans within those that the flow repeats.
 	kept []syntax.Span
+
+	libraryUses  []syntax.Expr
+	params       []parameter
+	dates        []string // the flow's variables for those that tasks use
+	runsPrograms bool     // a command starts one that could exit with 99
 }
 
 type plainTask struct {
@@ -37,23 +43,39 @@ type plainTask struct {
 	arguments []*syntax.Keyword
 	variable  string
 	comments  []string
+
+	// rendered are the templates among the arguments, and respelled their f-strings.
+	rendered  map[string]bool
+	respelled map[syntax.Expr]string
+	// supplied are the arguments that stand for the context, and shapes those of the parameters that take them.
+	supplied []string
+	shapes   map[*binding]shape
+	pulls    []pull
+	removed  []syntax.Stmt // the lines that pulled
+
+	respellsSignature, keepsKeywords bool
 }
 
 // makePlain rewrites a file as plain Prefect if that is proven to be the same, and otherwise leaves it alone.
 func (c *converter) makePlain(file *dagFile) bool {
 	p := &plainFlow{module: file.module, c: c, flow: file.flows[0], calls: map[syntax.Node]*plainTask{}}
-	if len(file.flows) > 1 || !p.dagIsPlain() || !p.findTasks() || !p.findStatements() || !p.valuesArePlain() || !p.leavesNoAirflow() {
+	if len(file.flows) > 1 || !p.dagIsPlain() || !p.findOwner() || !p.readParams() || !p.findTasks() || !p.findStatements() || !p.valuesArePlain() || !p.leavesNoAirflow() {
 		return false
 	}
 	p.write()
-	p.flow.Form = FormPlain
+	p.flow.Form, p.flow.runsPrograms = FormPlain, p.runsPrograms
 	return true
 }
 
 func (p *plainFlow) dagIsPlain() bool {
 	d := p.flow.DAG
-	const defaultActiveTasks = 16
-	if len(p.flow.Manual) > 0 || len(d.Tasks) == 0 || len(d.Tasks) > defaultActiveTasks || len(d.Groups) > 0 || len(d.Assumptions) > 0 ||
+	activeTasks := 16.0
+	for _, name := range []string{"max_active_tasks", "concurrency"} {
+		if a := d.Arguments.Get(name); a != nil {
+			activeTasks, _ = a.Value.Number()
+		}
+	}
+	if len(p.flow.Manual) > 0 || len(d.Tasks) == 0 || mostAtOnce(d) > int(activeTasks) || len(d.Groups) > 0 || len(d.Assumptions) > 0 ||
 		d.Schedule.Kind == dag.ScheduleTimetable || setting(d, "end_date").Kind != dag.KindNone {
 		return false
 	}
@@ -68,12 +90,31 @@ func (p *plainFlow) dagIsPlain() bool {
 	}
 	for _, m := range p.closure() {
 		// SystemExit in a Prefect task ends the whole flow.
-		if (m != p.module && len(m.supportModules) > 0) || m.taken["exit"] || m.taken["quit"] || m.taken["SystemExit"] || m.taken["locals"] || m.mentionsAttribute("exit") {
+		if (m != p.module && !m.needsNoPipeline()) || m.taken["exit"] || m.taken["quit"] || m.taken["SystemExit"] || m.taken["locals"] || m.mentionsAttribute("exit") {
 			return false
 		}
 	}
 	return onlyArguments(d.Arguments, support.Find("pipelines.Pipeline"), "dag_id", "description", "schedule", "schedule_interval", "start_date",
-		"catchup", "default_args", "max_active_runs", "tags", "doc_md")
+		"catchup", "default_args", "max_active_runs", "tags", "doc_md", "params", "max_active_tasks", "concurrency")
+}
+
+// mostAtOnce bounds how many tasks can run together: of the longest chain, only one can.
+func mostAtOnce(d *dag.DAG) int {
+	depths, longest := map[string]int{}, 0
+	var depth func(id string) int
+	depth = func(id string) int {
+		if depths[id] == 0 {
+			depths[id] = 1
+			for _, earlier := range d.Task(id).Upstream {
+				depths[id] = max(depths[id], depth(earlier)+1)
+			}
+		}
+		return depths[id]
+	}
+	for _, t := range d.Tasks {
+		longest = max(longest, depth(t.ID))
+	}
+	return len(d.Tasks) - longest + 1
 }
 
 // onlyArguments reports whether each argument is one of those named, or makes no difference.
@@ -96,9 +137,9 @@ func (p *plainFlow) findTasks() bool {
 			return false
 		}
 		class := rowOf(t).Symbol().Class()
-		task := &plainTask{Task: t, call: call, step: class.Name}
+		task := &plainTask{Task: t, call: call, step: class.Name, rendered: map[string]bool{}, respelled: map[syntax.Expr]string{}, shapes: map[*binding]shape{}}
 		if !onlyArguments(t.Arguments, class, "task_id", "dag", "owner", "retries", "retry_delay", "trigger_rule", "email_on_failure", "email_on_retry",
-			"python_callable", "op_args", "op_kwargs", "multiple_outputs", "bash_command") || !p.readTask(task) {
+			"python_callable", "op_args", "op_kwargs", "multiple_outputs", "bash_command", "priority_weight", "email") || sendsAlerts(t) || !p.readTask(task) {
 			return false
 		}
 		p.calls[call], p.tasks = task, append(p.tasks, task)
@@ -119,13 +160,7 @@ func (p *plainFlow) readTask(t *plainTask) bool {
 	case "EmptyStep":
 		return true
 	case "BashStep":
-		given, command := argumentOf(t.call, -1, "bash_command"), t.Arguments.Get("bash_command")
-		if given == nil || command == nil {
-			return false
-		}
-		t.arguments = []*syntax.Keyword{{Value: given}}
-		text, known := command.Value.Str()
-		return known && !hasJinja(text) && cannotSkip(text)
+		return p.readCommand(t)
 	case "PythonStep":
 		return p.readFunction(t) && p.argumentsFit(t)
 	}
@@ -134,21 +169,6 @@ func (p *plainFlow) readTask(t *plainTask) bool {
 
 func hasJinja(text string) bool {
 	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#") || strings.Contains(text, "\r")
-}
-
-// cannotSkip reports whether a shell command surely never exits with 99, nor needs anything of Airflow's.
-func cannotSkip(command string) bool {
-	const programs = " cat cd cp date df echo false head hostname ls mkdir mv printf pwd rm sleep tail touch true wc whoami "
-	if strings.Contains(command, "AIRFLOW_") || strings.HasSuffix(command, ".sh") || strings.HasSuffix(command, ".bash") {
-		return false
-	}
-	for part := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune("\n;&|(`", r) }) {
-		words := strings.Fields(part)
-		if len(words) > 0 && !strings.Contains(programs, " "+words[0]+" ") && !slices.Equal(words, []string{"exit", "1"}) {
-			return false
-		}
-	}
-	return true
 }
 
 // readFunction finds a Python task's function and its arguments, as they are written.
@@ -201,44 +221,94 @@ func (p *plainFlow) readClassicArguments(t *plainTask) bool {
 // received returns what the reader saw a task's function get, by parameter.
 func (t *plainTask) received() (map[string]dag.Value, bool) {
 	values, parameters := map[string]dag.Value{}, t.function.Args
+	take := func(name string, v dag.Value) {
+		if v.Kind == dag.KindString && t.rendered[v.Text] {
+			v.Text = ""
+		}
+		values[name] = v
+	}
 	if given := t.Arguments.Get("op_args"); given != nil {
 		if len(given.Value.Items) > len(parameters.Args) || given.Value.Doubt != nil {
 			return nil, false
 		}
 		for i, item := range given.Value.Items {
-			values[parameters.Args[i].Name] = item
+			take(parameters.Args[i].Name, item)
 		}
 	}
 	if given := t.Arguments.Get("op_kwargs"); given != nil {
 		for _, field := range given.Value.Fields {
-			values[field.Name] = field.Value
+			take(field.Name, field.Value)
 		}
 		return values, given.Value.Doubt == nil
 	}
 	return values, true
 }
 
-// argumentsFit reports whether a function gets just the arguments that are written, and none from Airflow.
+// argumentsFit reports whether a function gets only the arguments that are written, and those of the context that the flow can supply.
 func (p *plainFlow) argumentsFit(t *plainTask) bool {
-	const reserved = " ti task_instance task dag dag_run conf params macros var conn inlets outlets templates_dict test_mode" +
-		" expanded_ti_count map_index_template exception reason try_number wait_for return_state "
-	signature := t.function.Args
+	for _, argument := range t.arguments {
+		text, _ := stringOf(argument.Value)
+		if _, starred := argument.Value.(*syntax.Starred); starred || isContextKey(argument.Name) || (hasJinja(text) && !p.readTemplate(t, argument.Value)) {
+			return false
+		}
+	}
+	signature, defaults := t.function.Args, setting(p.flow.DAG, "default_args")
 	values, ok := t.received()
-	if !ok || len(values) != len(t.arguments) || signature.VarArg != nil || (signature.KwArg != nil && len(p.bindings[signature.KwArg].uses) > 0) || len(signature.PosOnly) > 0 ||
-		slices.ContainsFunc(t.arguments, func(k *syntax.Keyword) bool { _, starred := k.Value.(*syntax.Starred); return starred }) ||
+	if !ok || len(values) != len(t.arguments) || signature.VarArg != nil || len(signature.PosOnly) > 0 || defaults.Doubt != nil ||
 		slices.ContainsFunc(t.call.Keywords, func(k *syntax.Keyword) bool { return k.Name == "" }) {
 		return false
 	}
-	defaults, used := setting(p.flow.DAG, "default_args"), 0
 	for _, parameter := range slices.Concat(signature.Args, signature.KwOnly) {
 		_, given := values[parameter.Name]
 		_, inherited := defaults.Field(parameter.Name)
-		if strings.Contains(reserved, " "+parameter.Name+" ") || contextKey(parameter.Name) != nil || (!given && (inherited || parameter.Default == nil)) {
+		delete(values, parameter.Name)
+		if b := p.bindings[parameter]; isContextKey(parameter.Name) {
+			if t.shapes[b], ok = p.supply(t, parameter.Name, usesOf(b)); !ok || given || len(b.binders) > 1 {
+				return false
+			}
+		} else if !given && (inherited || parameter.Default == nil) {
 			return false
 		}
-		if given {
-			used++
+	}
+	if signature.KwArg != nil && !p.keywordsFit(t, values) || signature.KwArg == nil && len(values) > 0 {
+		return false
+	}
+	// Parameters come and go for pulls, which must not move an argument that is given by position.
+	t.respellsSignature = len(t.removed) > 0 || slices.ContainsFunc(slices.Collect(signature.All), func(a *syntax.Arg) bool { return a != signature.KwArg && p.isSpent(t, a) })
+	return !t.respellsSignature || (len(signature.KwOnly) == 0 && !slices.ContainsFunc(t.arguments, func(k *syntax.Keyword) bool { return k.Name == "" }))
+}
+
+// keywordsFit is argumentsFit for **context, which also takes the arguments that no parameter does.
+func (p *plainFlow) keywordsFit(t *plainTask, others map[string]dag.Value) bool {
+	b := p.bindings[t.function.Args.KwArg]
+	keys, reads, ok := p.entriesRead(usesOf(b)...)
+	if !ok || len(b.binders) > 1 {
+		return false
+	}
+	t.shapes[b], t.keepsKeywords = scalarShape, len(others) > 0
+	for _, v := range others {
+		if s, ok := shapeOfArgument(v, nil); !ok || s != scalarShape || v.Kind == dag.KindOutput {
+			return false
 		}
 	}
-	return used == len(values) && defaults.Doubt == nil
+	for i, key := range keys {
+		if _, given := others[key]; given {
+			continue
+		}
+		s, ok := p.supply(t, key, reads[i:i+1])
+		if !ok || slices.ContainsFunc(slices.Collect(t.function.Args.All), func(a *syntax.Arg) bool { return a.Name == key }) {
+			return false
+		}
+		if key != "ti" && key != "task_instance" {
+			t.shapes[b], t.keepsKeywords = max(t.shapes[b], s), true
+		}
+	}
+	return true
+}
+
+// isContextKey reports whether Airflow, or Prefect's submit, gives a keyword a meaning.
+func isContextKey(name string) bool {
+	const others = " ti task_instance task dag dag_run conf macros var conn inlets outlets templates_dict test_mode" +
+		" expanded_ti_count map_index_template exception reason try_number "
+	return name != "" && (strings.Contains(others, " "+name+" ") || contextKey(name) != nil || isSubmitOption(name))
 }

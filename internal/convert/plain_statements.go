@@ -9,12 +9,8 @@ import (
 
 // findStatements sorts the statements around the tasks into those that only wire them, and those that can stand at the top level.
 func (p *plainFlow) findStatements() bool {
-	body, ok := p.findOwner()
-	if !ok {
-		return false
-	}
 	placed := 0
-	for _, statement := range body {
+	for _, statement := range p.block {
 		start, alone := p.lineStart(extent(statement).Start)
 		if _, ends := p.nextLine(statement.Range().End); !alone || !ends || strings.Contains(p.tree.File.Text[start:extent(statement).Start], "\t") {
 			return false
@@ -45,37 +41,37 @@ func (p *plainFlow) findStatements() bool {
 	return placed == len(p.tasks)
 }
 
-// findOwner finds the statement that makes the DAG, and returns the block that declares its tasks.
-func (p *plainFlow) findOwner() ([]syntax.Stmt, bool) {
+// findOwner finds the statement that makes the DAG, and the block that declares its tasks.
+func (p *plainFlow) findOwner() bool {
 	m, span := p.c.at(p.flow.DAG.Place)
 	if m != p.module {
-		return nil, false
+		return false
 	}
 	made := p.nodeAt(span)
 	statement, _ := enclosing[syntax.Stmt](m, made)
 	if p.parents[statement] != syntax.Node(p.tree) {
-		return nil, false
+		return false
 	}
 	switch n := statement.(type) {
 	case *syntax.Assign:
-		p.header = append(p.header, n.Span)
-		return p.tree.Body, n.Value == made
+		p.block, p.header = p.tree.Body, append(p.header, n.Span)
+		return n.Value == made
 	case *syntax.With:
-		p.owner, p.header = n, append(p.header, syntax.Span{Start: n.Start, End: n.Items[0].End})
-		return n.Body, len(n.Items) == 1 && n.Items[0].Context == made
+		p.owner, p.block, p.header = n, n.Body, append(p.header, syntax.Span{Start: n.Start, End: n.Items[0].End})
+		return len(n.Items) == 1 && n.Items[0].Context == made
 	case *syntax.FunctionDef:
 		b := p.bindings[n]
 		if len(b.uses) != 1 || len(n.Decorators) != 1 || len(slices.Collect(n.Args.All)) > 0 {
-			return nil, false
+			return false
 		}
 		call, _ := enclosing[syntax.Stmt](m, b.uses[0])
 		if _, isCall := p.parents[b.uses[0]].(*syntax.Call); !isCall || p.parents[p.parents[b.uses[0]]] != syntax.Node(call) || p.parents[call] != syntax.Node(p.tree) {
-			return nil, false
+			return false
 		}
-		p.owner, p.header = n, append(p.header, syntax.Span{Start: extent(n).Start, End: n.NameSpan.End}, call.Range())
-		return n.Body, !p.shadows(n)
+		p.owner, p.block, p.header = n, n.Body, append(p.header, syntax.Span{Start: extent(n).Start, End: n.NameSpan.End}, call.Range())
+		return !p.shadows(n)
 	}
-	return nil, false
+	return false
 }
 
 // shadows reports whether a function's variables would clash with other names if they stood at the top level.
@@ -163,7 +159,7 @@ func (p *plainFlow) survives(span syntax.Span) bool {
 	return innermost != nil && slices.ContainsFunc(innermost.arguments, func(k *syntax.Keyword) bool { return holds(k.Value.Range()) })
 }
 
-// leavesNoAirflow reports whether all that remains of the file can do without Airflow, the DAG and its tasks.
+// leavesNoAirflow reports whether all that remains of the file can do without a pipeline, the DAG and its tasks.
 func (p *plainFlow) leavesNoAirflow() bool {
 	for _, statement := range p.tree.Body {
 		if guard, ok := statement.(*syntax.If); ok && p.isMainGuard(guard) && runsDAG(guard) {
@@ -171,9 +167,6 @@ func (p *plainFlow) leavesNoAirflow() bool {
 		}
 	}
 	p.findOrphans()
-	if slices.ContainsFunc(p.edits, func(e edit) bool { return p.survives(e.Span) }) {
-		return false
-	}
 	for _, use := range p.uses {
 		b := p.bindings[use]
 		if b == nil || !p.survives(use.Span) {
@@ -181,12 +174,16 @@ func (p *plainFlow) leavesNoAirflow() bool {
 		}
 		inArgument := slices.ContainsFunc(p.kept, func(kept syntax.Span) bool { return kept.Contains(use.Span) })
 		isTaskFunction := slices.ContainsFunc(p.tasks, func(t *plainTask) bool { return t.Decorator != "" && b.binders[0] == syntax.Node(t.function) })
-		if b.fromAirflow || isTaskFunction || (inArgument && len(b.binders) > 1) ||
+		if e := p.libraryUse(use); e != nil && !inArgument {
+			p.libraryUses = append(p.libraryUses, e)
+		} else if b.fromAirflow || isTaskFunction || (inArgument && len(b.binders) > 1) ||
 			(!p.survives(b.binders[0].Range()) && !p.isDefinition(b) && (!inArgument || p.taskOf(use) == nil)) {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(p.edits, func(made edit) bool {
+		return p.survives(made.Span) && !slices.ContainsFunc(p.libraryUses, func(e syntax.Expr) bool { return e.Range() == made.Span })
+	})
 }
 
 func (p *plainFlow) isDefinition(b *binding) bool {

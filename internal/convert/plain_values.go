@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,23 +32,18 @@ func (p *plainFlow) valuesArePlain() bool {
 				return true
 			})
 		}
+		for _, pulled := range t.pulls {
+			readers[pulled.from]++
+		}
 	}
 	for _, t := range p.inOrder() {
 		if t.function == nil {
-			outputs[t.ID] = unknownShape // the plain forms of these give no output
+			outputs[t.ID] = scalarShape // a command's last line, or None
 			continue
 		}
-		values, _ := t.received()
-		body := &shaper{module: p.module, known: map[*binding]shape{}}
-		for parameter := range t.function.Args.All {
-			v, given := values[parameter.Name]
-			b := p.bindings[parameter]
-			if !given && parameter.Default == nil { // **context, which nothing reads
-				continue
-			} else if !given {
-				body.known[b] = body.of(parameter.Default)
-				continue
-			}
+		body := &shaper{module: p.module, known: maps.Clone(t.shapes)}
+		for _, input := range p.inputs(t, body) {
+			b, v := input.variable, input.Value
 			s, ok := shapeOfArgument(v, outputs)
 			// A task may change a value that no other task, and no later try, will see.
 			isOwn := v.Kind == dag.KindOutput && readers[v.Text] == 1 && !borrowed[v.Text] && retriesOf(t) == 0
@@ -64,6 +60,32 @@ func (p *plainFlow) valuesArePlain() bool {
 		}
 	}
 	return true
+}
+
+// An input is a value that a task's function is given.
+type input struct {
+	variable *binding
+	dag.Value
+}
+
+// inputs lists a function's arguments and pulls, and tells body the shapes of the defaults that apply.
+func (p *plainFlow) inputs(t *plainTask, body *shaper) (all []input) {
+	values, _ := t.received()
+	for parameter := range t.function.Args.All {
+		b := p.bindings[parameter]
+		if _, fromContext := t.shapes[b]; fromContext {
+			continue
+		}
+		if v, given := values[parameter.Name]; given {
+			all = append(all, input{b, v})
+		} else {
+			body.known[b] = body.of(parameter.Default)
+		}
+	}
+	for _, pulled := range t.pulls {
+		all = append(all, input{pulled.variable, dag.Value{Kind: dag.KindOutput, Text: pulled.from}})
+	}
+	return all
 }
 
 // shapeOfArgument fails for a value that Airflow would have changed on its way in.

@@ -12,16 +12,6 @@ import (
 )
 
 const (
-	bashHelper = `
-
-@%[1]s(cache_policy=%[2]s)
-def %[3]s(command: str) -> None:
-    """Run a shell command in an empty folder, and log what it prints."""
-    with %[4]s() as folder:
-        done = %[5]s(["bash", "-c", command], cwd=folder, capture_output=True)
-    print((done.stdout + done.stderr).decode(errors="replace"), end="")
-    done.check_returncode()
-`
 	emptyHelper = `
 
 @%[1]s(cache_policy=%[2]s)
@@ -75,13 +65,13 @@ func retryOptions(t *plainTask) []string {
 
 // write replaces the edits that were planned for the support form.
 func (p *plainFlow) write() {
-	p.rewrite = rewrite{dropped: p.dropped}
+	p.keepLibraryUses()
 	for name, b := range p.top.bindings {
-		if b.fromAirflow && b.onlyImported() || b.binders[0] == syntax.Node(p.owner) {
+		if b.fromAirflow && b.onlyImported() && !slices.ContainsFunc(p.added, func(a addedImport) bool { return a.local == name }) || b.binders[0] == syntax.Node(p.owner) {
 			delete(p.taken, name)
 		}
 	}
-	for _, name := range []string{"task", "flow", "run"} { // a function's own variables do not hide these from the flow
+	for _, name := range []string{"task", "flow"} { // a function's own variables do not hide these from the flow
 		if p.top.bindings[name] == nil && !slices.ContainsFunc(p.body(), func(s syntax.Stmt) bool { return p.binds(s, name) }) {
 			delete(p.taken, name)
 		}
@@ -90,13 +80,27 @@ func (p *plainFlow) write() {
 	if function, ok := p.owner.(*syntax.FunctionDef); ok {
 		name = function.Name
 	}
+	for _, declared := range p.params {
+		p.taken[declared.name] = true
+	}
+	for _, variable := range append(p.dates, "logical_date") {
+		p.taken[variable] = true
+	}
 	p.flow.function = p.fresh(name, "_flow")
 
 	comments, docstring := p.removeDeclarations()
 	callees := p.defineTasks()
-	p.footer += "\n\n" + comments + wrapped("", "@"+p.spell("prefect", "flow"), []string{"name=" + quote(p.flow.DAGID), "log_prints=True"}, "")
-	datetime := p.spell("datetime", "datetime")
-	p.footer += wrapped("", "def "+p.flow.function, []string{"logical_date: " + datetime + " | None = None"}, ":") + docstring + p.flowBody(callees)
+	dates := p.dateLines()
+	options := []string{"name=" + quote(p.flow.DAGID), "log_prints=True"}
+	signature := []string{"logical_date: " + p.spell("datetime", "datetime") + " | None = None"}
+	if len(p.params) > 0 {
+		options, signature = append(options, "validate_parameters=False"), append(signature, "*") // Prefect would turn 2 into 2.0 for a float
+	}
+	for _, declared := range p.params {
+		signature = append(signature, declared.name+": "+declared.annotation+" = "+declared.literal)
+	}
+	p.footer += "\n\n" + comments + wrapped("", "@"+p.spell("prefect", "flow"), options, "")
+	p.footer += wrapped("", "def "+p.flow.function, signature, ":") + docstring + dates + p.flowBody(callees)
 	if slices.ContainsFunc(p.tree.Body, func(s syntax.Stmt) bool { _, ok := s.(*syntax.If); return ok && !p.survives(s.Range()) }) {
 		p.footer += mainGuard(p.flow)
 	}
@@ -212,13 +216,20 @@ func (p *plainFlow) defineTasks() map[*plainTask]string {
 		if t.function == nil {
 			if helpers[t.step] == "" && t.step == "BashStep" {
 				helpers[t.step] = p.fresh("shell", "_task")
-				p.footer += fmt.Sprintf(bashHelper, decorator, noCache, helpers[t.step], p.spell("tempfile", "TemporaryDirectory"), p.spell("subprocess", "run"))
+				skip := ""
+				if p.runsPrograms {
+					skip = fmt.Sprintf(shellSkip, p.spell("prefect.states", "Cancelled"))
+				}
+				p.footer += fmt.Sprintf(shellHelper, decorator, noCache, helpers[t.step], p.spell("tempfile", "TemporaryDirectory"), p.spellModule("subprocess"), skip)
 			} else if helpers[t.step] == "" {
 				helpers[t.step] = p.fresh("milestone", "_task")
 				p.footer += fmt.Sprintf(emptyHelper, decorator, noCache, helpers[t.step])
 			}
 			callees[t] = helpers[t.step] + ".with_options(" + strings.Join(options, ", ") + ")"
 			continue
+		}
+		if t.respellsSignature {
+			p.writePulls(t)
 		}
 		b := p.bindings[t.function]
 		users := slices.DeleteFunc(slices.Clone(p.tasks), func(other *plainTask) bool { return other.function != t.function })
@@ -258,8 +269,13 @@ func (p *plainFlow) flowBody(callees map[*plainTask]string) string {
 		var arguments, waits []string
 		passed := map[string]bool{}
 		for _, argument := range t.arguments {
-			arguments = append(arguments, strings.TrimPrefix(argument.Name+"=", "=")+p.argumentText(argument.Value, passed))
+			arguments = append(arguments, strings.TrimPrefix(argument.Name+"=", "=")+cmp.Or(t.respelled[argument.Value], p.argumentText(argument.Value, passed)))
 		}
+		for _, pulled := range t.pulls {
+			from := ordered[slices.IndexFunc(ordered, func(other *plainTask) bool { return other.ID == pulled.from })]
+			arguments, passed[from.ID] = append(arguments, pulled.variable.name+"="+from.variable), true
+		}
+		arguments = append(arguments, t.supplied...)
 		for _, earlier := range ordered {
 			if slices.Contains(t.Upstream, earlier.ID) && !passed[earlier.ID] {
 				waits = append(waits, earlier.variable)
@@ -270,19 +286,29 @@ func (p *plainFlow) flowBody(callees map[*plainTask]string) string {
 		}
 		body.WriteString(strings.Join(t.comments, "") + wrapped("    ", t.variable+" = "+callees[t]+".submit", arguments, ""))
 		// After a failure a join gives up at once, and Prefect would cancel its other branches if the flow did not wait for them.
-		if hasJoin || len(t.Downstream) == 0 {
+		if hasJoin || p.runsPrograms || len(t.Downstream) == 0 {
 			results = append(results, t.variable)
 		}
 	}
-	body.WriteString("    # The flow waits for what it returns, and fails if any of that does.\n")
-	line := strings.Join(results, ", ")
-	switch {
-	case len(line) > lineWidth-len("    return []"):
-		line = "[\n        " + strings.Join(results, ",\n        ") + ",\n    ]"
-	case len(results) > 1:
-		line = "[" + line + "]"
+	return body.String() + p.ending(results)
+}
+
+// ending returns the lines that decide the flow's state from some futures.
+func (p *plainFlow) ending(futures []string) string {
+	list := "[" + strings.Join(futures, ", ") + "]"
+	if len(list) > lineWidth-len("    return ") {
+		list = "[\n        " + strings.Join(futures, ",\n        ") + ",\n    ]"
 	}
-	return body.String() + "    return " + line + "\n"
+	if p.runsPrograms {
+		runs := p.fresh("runs", "_made")
+		return "    " + runs + " = " + list + "\n    " + p.spell("prefect.futures", "wait") + "(" + runs + ")\n" +
+			"    # The flow fails if it returns a failed task. A skipped one is left out.\n" +
+			"    return [run for run in " + runs + " if run.state.is_failed() or run.state.is_crashed()]\n"
+	}
+	if len(futures) == 1 {
+		list = futures[0]
+	}
+	return "    # The flow waits for what it returns, and fails if any of that does.\n    return " + list + "\n"
 }
 
 // argumentText returns an argument with a future's name in place of each task, and notes those tasks.

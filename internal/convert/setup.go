@@ -12,7 +12,7 @@ import (
 )
 
 // setupSteps lists what must be done before a flow's first run.
-func (c *converter) setupSteps(flow *Flow, deployment string) []SetupStep {
+func (c *converter) setupSteps(flow *Flow, deployment string, logs bool) []SetupStep {
 	d := flow.DAG
 	steps := []SetupStep{{"work-pool", deploy.DefaultWorkPool, "Create the work pool, unless it exists.", "prefect work-pool create " + deploy.DefaultWorkPool + " --type process"}}
 	add := func(kind, name, description, command string) {
@@ -45,6 +45,19 @@ func (c *converter) setupSteps(flow *Flow, deployment string) []SetupStep {
 	}
 	for _, key := range subjects(flow.reached, needHistory) {
 		add("history", key, key+" knows only runs in Prefect, so it is None in the first. Check that the code copes, or make one run by hand first.", "")
+	}
+	for _, what := range subjects(flow.reached, needAutomation) {
+		add("automation", "", "Create an automation in Prefect that "+what+".", "")
+	}
+	for _, text := range subjects(flow.reached, needReview) {
+		add("review", "", text, "")
+	}
+	if flow.runsPrograms {
+		add("review", "", "Commands no longer get the AIRFLOW_CTX_* variables. None in the repository reads them; check the programs that they start.", "")
+	}
+	if flow.Form == FormPlain && logs {
+		add("worker", "logging", "Prefect shows what a task prints, but not what it gives to the logging module. Name your loggers in PREFECT_LOGGING_EXTRA_LOGGERS, "+
+			"and set PREFECT_LOGGING_ROOT_LEVEL=INFO; or use prefect.get_run_logger().", "")
 	}
 	for _, t := range d.Tasks {
 		if pool := t.Arguments.Get("pool"); pool != nil && pool.Value.Kind != dag.KindNone && pool.Value.Text != "default_pool" {

@@ -54,8 +54,14 @@ func namedConnections(t *dag.Task) (found []finding) {
 // checkArgument returns a blocker unless the class translates an argument, or can do without it.
 func (c *converter) checkArgument(class *support.Symbol, a dag.Argument, common bool) []finding {
 	treatment, only := class.Argument(a.Name)
-	if (a.Name == "sla" || a.Name == "sla_miss_callback") && c.result.Airflow != 3 { // Airflow 3 ignores them
+	if a.Name == "sla_miss_callback" && c.result.Airflow != 3 { // Airflow 3 ignores it
 		treatment, only = support.Fixed, "None"
+	}
+	if a.Name == "sla" && c.result.Airflow != 3 && a.Value.Kind != dag.KindNone {
+		return []finding{needs(needAutomation, "alerts when a run is late, in place of sla")}
+	}
+	if a.Name == "max_consecutive_failed_dag_runs" && !equalsLiteral(a.Value, "0") {
+		return []finding{needs(needAutomation, "pauses the deployment after "+a.Value.String()+" failed runs, in place of "+a.Name)}
 	}
 	if a.Name == "**" { // the graph is incomplete
 		return nil
@@ -70,7 +76,7 @@ func (c *converter) checkArgument(class *support.Symbol, a dag.Argument, common 
 	switch a.Name {
 	case "depends_on_past", "wait_for_downstream":
 		f.advice = "Prefect does not look at earlier runs. Limit the deployment to one run at a time, and check the last run's state with a FlowRunSensor."
-	case "sla", "sla_miss_callback", "deadline":
+	case "sla_miss_callback", "deadline":
 		f.advice = "Use a Prefect automation that fires when the run has not completed in time."
 	case "executor_config", "executor", "resources", "run_as_user":
 		f.advice = "All steps run in the flow's process. Set this for the whole flow, in its work pool's job variables."
@@ -89,23 +95,20 @@ func equalsLiteral(v dag.Value, literal string) bool {
 // stepFindings returns what follows from a task as a whole.
 func (c *converter) stepFindings(file *dagFile, t *dag.Task, step *support.Symbol, reached []*finding) []finding {
 	var found []finding
-	given := func(name string) bool { a := t.Arguments.Get(name); return a != nil && !equalsLiteral(a.Value, "None") }
-	enabled := func(name string) bool { return t.Arguments.Get(name) == nil || given(name) }
 	for name, id := range step.Defaults() {
 		if strings.HasSuffix(name, "conn_id") && t.Arguments.Get(name) == nil && id != "" && id != "fs_default" {
 			found = append(found, needs(needConnection, id))
 		}
 	}
-	if given("email") && (enabled("email_on_failure") || (enabled("email_on_retry") && given("retries"))) {
-		if support.Has(support.AlertsModule) {
-			file.supportModules = append(file.supportModules, support.AlertsModule)
-			found = append(found, needs(needConnection, "smtp_default"))
-		} else {
-			found = append(found, blocks(BlockArgument, "email_on_failure", "e-mails on failure have no translation", "Use a Prefect automation."))
-		}
+	if sendsAlerts(t) {
+		file.supportModules = append(file.supportModules, support.AlertsModule)
+		found = append(found, needs(needConnection, "smtp_default"))
 	}
-	if given("execution_timeout") && has(reached, needPromptStop) {
+	if isSet(t, "execution_timeout") && has(reached, needPromptStop) {
 		found = append(found, blocks(BlockProcess, "execution_timeout", "after a timeout, the clean-up around time.sleep would wait for the sleep to end", "Sleep in short steps."))
+	}
+	if isSet(t, "execution_timeout") && t.Arguments.Get("python_callable") != nil && step.Module != "isolated" && step.Module != "bash" {
+		found = append(found, needs(needReview, "When a function's execution_timeout passes, its step fails at once, but a call that it is blocked in, such as a query, runs to its end. Give such calls a timeout of their own."))
 	}
 	if step.Module == "links" || step.Module == "dates" {
 		found = append(found, needs(needDates, step.Name))
@@ -121,8 +124,18 @@ func (c *converter) stepFindings(file *dagFile, t *dag.Task, step *support.Symbo
 	return found
 }
 
+func isSet(t *dag.Task, name string) bool {
+	a := t.Arguments.Get(name)
+	return a != nil && !equalsLiteral(a.Value, "None")
+}
+
+func sendsAlerts(t *dag.Task) bool {
+	enabled := func(name string) bool { return t.Arguments.Get(name) == nil || isSet(t, name) }
+	return isSet(t, "email") && (enabled("email_on_failure") || (enabled("email_on_retry") && isSet(t, "retries")))
+}
+
 func callsAirflow(command string) bool {
-	for part := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune("\n;&|(`", r) }) {
+	for part := range strings.FieldsFuncSeq(command, startsCommand) {
 		if strings.HasPrefix(strings.TrimSpace(part), "airflow ") {
 			return true
 		}

@@ -16,7 +16,7 @@ import pendulum
 from prefect.context import FlowRunContext
 from prefect.states import Completed, Failed, State
 
-from flowsteps import attempts, templates, variables
+from flowsteps import attempts, logs, templates, variables
 from flowsteps.context import StepRun, make_context
 from flowsteps.errors import ManualStep
 from flowsteps.history import date_tag, last_success
@@ -99,6 +99,7 @@ class Run(Logs):
         if self.run_type == "scheduled" and not first <= self.logical_date <= last:
             return Completed(name="Skipped", message="The date is outside the pipeline's start and end dates.")
         self._check()
+        logs.forward_to_prefect()
         flow_run = self.prefect.flow_run
         self.prefect.client.update_flow_run(flow_run.id, tags=[*flow_run.tags, date_tag(self.logical_date)])
         for step in self.dag.tasks:

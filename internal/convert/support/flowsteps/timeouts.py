@@ -1,5 +1,6 @@
 """Time limits that stop the work. Prefect's own cannot interrupt a task that runs in a thread."""
 
+import asyncio
 import contextvars
 import ctypes
 import subprocess
@@ -8,6 +9,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import closing
 from datetime import timedelta
 from typing import Any
 
@@ -26,10 +28,13 @@ class Work:
         self._thread = threading.Thread(target=contextvars.copy_context().run, args=(self._run, function), daemon=True)
 
     def _run(self, function: Callable[[], Any]) -> None:
-        try:
-            self._outcome.set_result(function())
-        except BaseException as error:
-            self._outcome.set_exception(error)
+        # asyncio.get_event_loop() makes a loop only for a main thread, which is where Airflow ran a task.
+        with closing(asyncio.new_event_loop()) as loop:
+            asyncio.set_event_loop(loop)
+            try:
+                self._outcome.set_result(function())
+            except BaseException as error:
+                self._outcome.set_exception(error)
 
     def result(self, limit: timedelta | None) -> Any:
         """Start the call, and return or raise what it does. Raise StepTimeout if it has to be stopped."""

@@ -1,0 +1,247 @@
+package convert
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"dagwright/internal/dag"
+	"dagwright/internal/dag/cron"
+	"dagwright/internal/python/syntax"
+)
+
+// In a plain flow, the dates and params of the context are variables of the flow's function.
+
+// dateSpellings say how each is worked out from logical_date.
+var dateSpellings = [][2]string{{"ds", "logical_date.to_date_string()"}, {"ds_nodash", `logical_date.strftime("%Y%m%d")`}, {"ts", "logical_date.isoformat()"}}
+
+const (
+	dateHelper = `
+
+def %[1]s(given: %[2]s | None) -> %[3]s.DateTime:
+    """Return the logical date in UTC: the given one, or else when the run was due."""
+    run = %[4]s().flow_run
+    %[5]s%[3]s.parse(str(given or run.expected_start_time)).in_timezone("UTC")
+%[6]s`
+	lagLines = `    # As in Airflow 2, a scheduled run is dated at the start of the interval that has just ended.
+    return when.subtract(%s) if run.auto_scheduled and not given else when
+`
+)
+
+// readParams accepts params that are simple values under names that the flow can take.
+func (p *plainFlow) readParams() bool {
+	p.params = parameters(p.flow)
+	given := setting(p.flow.DAG, "params")
+	return given.Known() && len(p.params) == len(given.Fields) && !slices.ContainsFunc(given.Fields, func(f dag.Field) bool {
+		return scalar(f.Value) == "" || identifier(f.Name) != f.Name || !p.isFree(f.Name) || contextKey(f.Name) != nil || isSubmitOption(f.Name)
+	})
+}
+
+func isSubmitOption(name string) bool { return name == "wait_for" || name == "return_state" }
+
+// isFree reports whether a variable of the flow may have this name, and hide nothing that the flow uses.
+func (p *plainFlow) isFree(name string) bool {
+	return !slices.Contains([]string{"task", "flow", "wait", "NO_CACHE", "datetime"}, name) && p.top.bindings[name] == nil &&
+		!slices.ContainsFunc(p.body(), func(s syntax.Stmt) bool { return p.binds(s, name) })
+}
+
+func (p *plainFlow) hasParam(name string) bool {
+	return slices.ContainsFunc(p.params, func(declared parameter) bool { return declared.name == name })
+}
+
+// date returns the flow's variable for a key of the context, or "" if it has none.
+func (p *plainFlow) date(key string) string {
+	lag, known := p.lag()
+	variable := "logical_date"
+	switch {
+	case !known || !p.isFree(variable):
+		return ""
+	case slices.ContainsFunc(dateSpellings, func(s [2]string) bool { return s[0] == key }) && p.isFree(key):
+		variable = key
+	case key == "logical_date", key == "execution_date" && p.flow.airflow == 2:
+	case (key == "data_interval_start" || key == "data_interval_end") && lag == 0:
+	default:
+		return ""
+	}
+	p.dates = append(p.dates, variable)
+	return variable
+}
+
+// lag is how long before a scheduled run is due its logical date lies, if that is always the same.
+func (p *plainFlow) lag() (time.Duration, bool) {
+	switch schedule := p.flow.DAG.Schedule; {
+	case schedule.Assumed || schedule.Text == "@once" || schedule.Text == "@continuous" || schedule.Kind == dag.ScheduleAssets:
+		return 0, false
+	case p.flow.airflow > 2 || schedule.Kind == dag.ScheduleNone:
+		return 0, true
+	case schedule.Kind == dag.ScheduleDefault:
+		return 24 * time.Hour, true
+	case schedule.Kind == dag.ScheduleInterval:
+		length, err := time.ParseDuration(schedule.Text)
+		return length, err == nil && length%time.Minute == 0
+	case schedule.Kind == dag.ScheduleCron && (schedule.Timezone == "" || schedule.Timezone == "UTC"):
+		return steadyPeriod(schedule.Text)
+	}
+	return 0, false
+}
+
+// steadyPeriod returns the time between a cron schedule's runs, if it never varies.
+func steadyPeriod(expression string) (period time.Duration, steady bool) {
+	schedule, err := cron.Parse(expression)
+	fields := strings.Fields(expression)
+	weekly := slices.Contains([]string{"@hourly", "@daily", "@weekly"}, expression) || len(fields) == 5 && fields[2]+fields[3] == "**" && isPlainCron(expression)
+	if err != nil || !weekly {
+		return 0, false
+	}
+	// Such a schedule repeats each week.
+	var first, last time.Time
+	for run := range schedule.Runs(time.Unix(0, 0).UTC()) {
+		switch {
+		case first.IsZero():
+			first = run
+		case period != 0 && run.Sub(last) != period:
+			return 0, false
+		case run.Sub(first) > 7*24*time.Hour:
+			return period, true
+		default:
+			period = run.Sub(last)
+		}
+		last = run
+	}
+	return 0, false
+}
+
+var simpleTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{ *(params\.)?(\w+) *\}\}`) })
+
+// readTemplate turns a literal whose tags only name dates and params into an f-string.
+func (p *plainFlow) readTemplate(t *plainTask, literal syntax.Expr) bool {
+	text, ok := stringOf(literal)
+	if !ok || hasJinja(simpleTag().ReplaceAllString(text, "x")) || strings.Contains(text, "{{{") {
+		return false
+	}
+	plain := strings.NewReplacer("{", "{{", "}", "}}")
+	var written strings.Builder
+	rest := strings.TrimSuffix(text, "\n") // as Jinja does
+	for at := simpleTag().FindStringSubmatchIndex(rest); at != nil; at = simpleTag().FindStringSubmatchIndex(rest) {
+		name := rest[at[4]:at[5]]
+		if isParam := at[2] >= 0; !isParam {
+			name = p.date(name)
+		} else if !p.hasParam(name) || slices.Contains([]string{"copy", "get", "items", "keys", "pop", "update", "values", "clear"}, name) {
+			return false // Jinja finds a dict's methods before its keys
+		}
+		if name == "" || name == "logical_date" { // Jinja and an f-string spell a date otherwise
+			return false
+		}
+		written.WriteString(plain.Replace(rest[:at[0]]) + "{" + name + "}")
+		rest = rest[at[1]:]
+	}
+	written.WriteString(plain.Replace(rest))
+	t.rendered[text], t.respelled[literal] = true, "f"+readable(written.String())
+	if only := simpleTag().FindStringSubmatch(text); only != nil && only[0] == text && only[1] == "" {
+		t.respelled[literal] = only[2]
+	}
+	return true
+}
+
+// readable is quote, with the marks that need the fewest escapes.
+func readable(text string) string {
+	switch printable := !strings.ContainsFunc(text, func(r rune) bool { return r == '\\' || (r < ' ' && r != '\n') }); {
+	case printable && strings.Contains(text, "\n") && !strings.Contains(text, `"""`) && !strings.HasSuffix(text, `"`):
+		return `"""` + text + `"""`
+	case printable && strings.Contains(text, `"`) && !strings.ContainsAny(text, "'\n"):
+		return "'" + text + "'"
+	}
+	return quote(text)
+}
+
+// entriesRead returns the keys that code reads from a dict, each with the expression that reads it.
+// It fails if anything else is done with the dict.
+func (p *plainFlow) entriesRead(uses ...syntax.Expr) (keys []string, reads []syntax.Expr, ok bool) {
+	for _, use := range uses {
+		var key, read syntax.Expr
+		switch parent := p.parents[use].(type) {
+		case *syntax.Subscript:
+			if parent.Value == use && parent.Ctx == syntax.Load {
+				key, read = parent.Slice, parent
+			}
+		case *syntax.Attribute:
+			if call, isCall := p.parents[parent].(*syntax.Call); isCall && call.Func == syntax.Expr(parent) && parent.Attr == "get" && len(call.Args) == 1 {
+				key, read = call.Args[0], call
+			}
+		}
+		name, known := stringOf(key)
+		if !known {
+			return nil, nil, false
+		}
+		keys, reads = append(keys, name), append(reads, read)
+	}
+	return keys, reads, true
+}
+
+func usesOf(b *binding) []syntax.Expr {
+	uses := make([]syntax.Expr, len(b.uses))
+	for i, use := range b.uses {
+		uses[i] = use
+	}
+	return uses
+}
+
+// supply passes a task's function one key of the context, which these expressions read, and gives its shape.
+func (p *plainFlow) supply(t *plainTask, key string, reads []syntax.Expr) (shape, bool) {
+	value, s := p.date(key), unknownShape
+	switch {
+	case key == "ti" || key == "task_instance":
+		return unknownShape, p.readPulls(t, reads)
+	case key == "params":
+		names, _, ok := p.entriesRead(reads...)
+		if !ok || slices.ContainsFunc(names, func(name string) bool { return !p.hasParam(name) }) {
+			return s, false
+		}
+		var entries []string
+		for _, declared := range p.params {
+			entries = append(entries, quote(declared.name)+": "+declared.name)
+		}
+		value, s = "{"+strings.Join(entries, ", ")+"}", scalarShape
+	case value == "":
+		return s, false
+	case value != "logical_date":
+		s = scalarShape
+	}
+	if argument := key + "=" + value; !slices.Contains(t.supplied, argument) {
+		t.supplied = append(t.supplied, argument)
+	}
+	return s, true
+}
+
+// dateLines adds the helper for the logical date if that is needed, and returns the flow's lines that use it.
+func (p *plainFlow) dateLines() string {
+	if len(p.dates) == 0 {
+		return ""
+	}
+	helper, opening, ending := p.fresh("run_date", "_of"), "return ", ""
+	if lag, _ := p.lag(); lag > 0 {
+		opening, ending = "when = ", fmt.Sprintf(lagLines, inLargestUnit(lag))
+	}
+	p.footer += fmt.Sprintf(dateHelper, helper, p.spell("datetime", "datetime"), p.spellModule("pendulum"), p.spell("prefect.context", "get_run_context"), opening, ending)
+	p.packages = append(p.packages, "pendulum")
+	lines := "    logical_date = " + helper + "(logical_date)\n"
+	for _, spelling := range dateSpellings {
+		if slices.Contains(p.dates, spelling[0]) {
+			lines += "    " + spelling[0] + " = " + spelling[1] + "\n"
+		}
+	}
+	return lines
+}
+
+func inLargestUnit(length time.Duration) string {
+	switch {
+	case length%(24*time.Hour) == 0:
+		return fmt.Sprintf("days=%d", length/(24*time.Hour))
+	case length%time.Hour == 0:
+		return fmt.Sprintf("hours=%d", length/time.Hour)
+	}
+	return fmt.Sprintf("minutes=%d", length/time.Minute)
+}

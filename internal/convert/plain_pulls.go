@@ -1,0 +1,115 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"dagwright/internal/python/syntax"
+)
+
+// A pull is a line such as rows = ti.xcom_pull(task_ids="extract"). Its variable becomes a parameter.
+type pull struct {
+	variable *binding
+	from     string
+}
+
+// readPulls accepts uses of the task instance that do nothing but pull the results of earlier tasks.
+func (p *plainFlow) readPulls(t *plainTask, instances []syntax.Expr) bool {
+	// The signature changes, so nothing else may call the function.
+	if len(p.bindings[t.function].uses) != 1 {
+		return false
+	}
+	for _, instance := range instances {
+		if alias := p.takeAssignment(t, instance); alias != nil {
+			if !p.readPulls(t, usesOf(alias)) {
+				return false
+			}
+			continue
+		}
+		method, _ := p.parents[instance].(*syntax.Attribute)
+		call, isCall := p.parents[method].(*syntax.Call)
+		if !isCall || call.Func != syntax.Expr(method) || method.Attr != "xcom_pull" {
+			return false
+		}
+		from, _ := stringOf(argumentOf(call, 0, "task_ids"))
+		arguments := len(call.Args) + len(call.Keywords)
+		if key, _ := stringOf(argumentOf(call, -1, "key")); key == "return_value" {
+			arguments--
+		}
+		variable := p.takeAssignment(t, call)
+		if arguments != 1 || variable == nil || isSubmitOption(variable.name) || contextKey(variable.name) != nil || !p.follows(t, from) {
+			return false
+		}
+		t.pulls = append(t.pulls, pull{variable, from})
+	}
+	return len(t.removed) < len(t.function.Body)
+}
+
+// takeAssignment returns the variable that a line of the function's own block sets, once, to a value, and marks that line to go.
+func (p *plainFlow) takeAssignment(t *plainTask, value syntax.Expr) *binding {
+	assign, ok := p.parents[value].(*syntax.Assign)
+	if !ok || len(assign.Targets) != 1 || p.parents[assign] != syntax.Node(t.function) {
+		return nil
+	}
+	b := p.bindings[assign.Targets[0]]
+	if b == nil || len(b.binders) != 1 || b.scope.node != syntax.Node(t.function) {
+		return nil
+	}
+	t.removed = append(t.removed, assign)
+	return b
+}
+
+// follows reports whether a task runs only after another has succeeded.
+func (p *plainFlow) follows(t *plainTask, id string) bool {
+	earlier := slices.Clone(t.Upstream)
+	for i := 0; i < len(earlier); i++ {
+		for _, next := range p.flow.DAG.Task(earlier[i]).Upstream {
+			if !slices.Contains(earlier, next) {
+				earlier = append(earlier, next)
+			}
+		}
+	}
+	return slices.Contains(earlier, id)
+}
+
+// writePulls takes the task instance out of a function, and gives it a parameter for each pull.
+func (p *plainFlow) writePulls(t *plainTask) {
+	signature := t.function.Args
+	var first, last syntax.Span
+	var positional, named []string
+	for parameter := range signature.All {
+		span := parameter.Span
+		if parameter.Default != nil {
+			span.End = max(span.End, parameter.Default.Range().End)
+		}
+		if parameter == signature.KwArg {
+			span.Start = strings.LastIndex(p.tree.File.Text[:parameter.Start+len("**")], "**")
+		}
+		if last = span; first.End == 0 {
+			first = span
+		}
+		switch {
+		case p.isSpent(t, parameter):
+		case parameter.Default == nil && parameter != signature.KwArg:
+			positional = append(positional, p.tree.File.Slice(span))
+		default:
+			named = append(named, p.tree.File.Slice(span))
+		}
+	}
+	var added []string
+	for _, pulled := range t.pulls {
+		added = append(added, pulled.variable.name)
+	}
+	p.replace(syntax.Span{Start: first.Start, End: last.End}, strings.Join(slices.Concat(positional, added, named), ", "))
+	for _, statement := range t.removed {
+		p.remove(statement)
+	}
+}
+
+// isSpent reports whether a parameter served only for the pulls.
+func (p *plainFlow) isSpent(t *plainTask, parameter *syntax.Arg) bool {
+	if parameter != t.function.Args.KwArg {
+		return parameter.Name == "ti" || parameter.Name == "task_instance"
+	}
+	return !t.keepsKeywords
+}
