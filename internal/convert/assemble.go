@@ -5,11 +5,14 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"dagwright/internal/convert/support"
+	"dagwright/internal/parallel"
 	"dagwright/internal/prefect/deploy"
+	"dagwright/internal/prefect/report"
 )
 
 const importPathsModule = "import_paths"
@@ -48,8 +51,13 @@ func (c *converter) assemble(project *Project, files []*dagFile) error {
 		}
 	}
 	var supportModules []string
-	for _, m := range c.order {
-		project.Files[c.output(m.name)] = File{Data: []byte(m.render())}
+	texts, renderers := make([][]byte, len(c.order)), parallel.AtMost(runtime.GOMAXPROCS(0))
+	for i, m := range c.order {
+		renderers.Go(func() { texts[i] = []byte(m.render()) })
+	}
+	renderers.Wait()
+	for i, m := range c.order {
+		project.Files[c.output(m.name)] = File{Data: texts[i]}
 		supportModules = append(supportModules, m.supportModules...)
 		project.sources = append(project.sources, filepath.Join(c.result.Root, filepath.FromSlash(m.name)))
 	}
@@ -61,6 +69,10 @@ func (c *converter) assemble(project *Project, files []*dagFile) error {
 			}
 			project.Files[name] = File{Data: data}
 		}
+	}
+	// A copy of one of these would be written at the same time as ours.
+	for _, name := range []string{pyprojectFile, deploy.FileName, report.FileName} {
+		delete(project.Files, name)
 	}
 	return c.describeFlows(project, files)
 }

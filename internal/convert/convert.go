@@ -12,13 +12,13 @@ package convert
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/prefect/deploy"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
+	"dagwright/internal/source"
 )
 
 // A Project is everything that a conversion would write.
@@ -128,11 +128,14 @@ type converter struct {
 	result                *reader.Result
 	repo                  *repository
 	modules               map[string]*module
+	prepared              map[string]*module // analysed, and not yet linked
+	firstWithID           map[string]*dag.DAG
 	order                 []*module // as they were loaded
 	imported              map[*syntax.Name]importedName
 	data                  map[string]*dataFile
-	folders               map[string]bool // those whose files are in data
-	scriptsCountOnAirflow bool            // one of those in data does
+	folders               map[string]bool      // those whose files are in data
+	tags                  map[string][]finding // by the code in a Jinja tag
+	scriptsCountOnAirflow bool                 // one of those in data does
 	// onImport holds the calls that run while files are imported, by where they start.
 	onImport map[dag.Place][]reader.Call
 	// supportNeeds are the packages that each module of the support package needs.
@@ -148,19 +151,19 @@ type converter struct {
 
 // Plan converts what was read, in memory. The result must not be ShapeOnly.
 func Plan(ctx context.Context, result *reader.Result) (*Project, error) {
-	root, err := os.OpenRoot(result.Root)
+	sources, release, err := source.OpenBeneath(result.Root)
 	if err != nil {
 		return nil, fmt.Errorf("reading the sources: %w", err)
 	}
-	defer func() { _ = root.Close() }()
+	defer func() { _ = release() }()
 	base, err := filepath.Rel(result.Root, result.Base)
 	if err != nil {
 		return nil, fmt.Errorf("reading the sources: %w", err)
 	}
 	c := &converter{
-		result: result, repo: newRepository(root.FS(), result.Root, filepath.ToSlash(base)),
-		modules: map[string]*module{}, imported: map[*syntax.Name]importedName{},
-		data: map[string]*dataFile{}, folders: map[string]bool{},
+		result: result, repo: newRepository(sources, result.Root, filepath.ToSlash(base)),
+		modules: map[string]*module{}, prepared: map[string]*module{}, imported: map[*syntax.Name]importedName{},
+		data: map[string]*dataFile{}, folders: map[string]bool{}, tags: map[string][]finding{},
 		supportNeeds: map[string]map[string]bool{}, onImport: map[dag.Place][]reader.Call{},
 	}
 	files := c.loadDAGFiles()

@@ -55,7 +55,7 @@ func (c *converter) useData(name string) []finding {
 		d.copied = true
 		c.anchors = append(c.anchors, path.Dir(name))
 		if text := string(d.Data); utf8.ValidString(text) {
-			d.findings = scanTemplate(text)
+			d.findings = c.scanTemplate(text)
 			secrets := slices.DeleteFunc(redact.Find(text), func(s redact.Span) bool { return strings.Contains(text[s.Start:s.End], "{") })
 			if len(secrets) > 0 {
 				d.Data = []byte(redact.Apply(text, secrets))
@@ -103,11 +103,17 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 	if len(literal.Str) > longestCommand {
 		return
 	}
-	words := strings.FieldsFunc(literal.Str, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';=", r) })
-	folders := []string{path.Dir(m.name), c.repo.dagsFolder, c.repo.home()}
-	for _, word := range words {
+	if m.pathStarts == nil {
+		m.pathStarts = slices.Compact([]string{path.Dir(m.name), c.repo.dagsFolder, c.repo.home()})
+	}
+	for word := range strings.FieldsFuncSeq(literal.Str, endsWord) {
 		if name, ok := c.repo.installed(word); ok {
 			c.noteInstalledPath(m, literal, word, name)
+			continue
+		}
+		// A word of prose, of which descriptions have many, names no file, and a folder only if it stands alone.
+		alone := word == strings.TrimFunc(literal.Str, endsWord)
+		if !alone && !strings.Contains(word, ".") {
 			continue
 		}
 		relative := strings.Trim(word[strings.LastIndexByte(word, '}')+1:], "/")
@@ -115,14 +121,14 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 			continue
 		}
 		first, _, _ := strings.Cut(relative, "/")
-		for _, folder := range folders {
+		for _, folder := range m.pathStarts {
 			if first != "." && first != ".." && c.repo.listing(folder)[first] == nil {
 				continue
 			}
 			name := path.Join(folder, relative)
-			if c.repo.isFile(name) && path.Ext(name) != "" && (path.Ext(name) != ".py" || len(words) > 1 || m.taken["__file__"]) {
+			if c.repo.isFile(name) && path.Ext(name) != "" && (path.Ext(name) != ".py" || !alone || m.taken["__file__"]) {
 				m.note(literal, c.useData(name)...)
-			} else if c.repo.isDir(name) && len(words) == 1 && (m.taken["__file__"] || strings.Contains(word, "/")) && m.buildsPath(literal) {
+			} else if c.repo.isDir(name) && alone && (m.taken["__file__"] || strings.Contains(word, "/")) && m.buildsPath(literal) {
 				c.useFolder(name, new(mostFilesInFolder))
 			} else {
 				continue
@@ -132,6 +138,8 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 		}
 	}
 }
+
+func endsWord(r rune) bool { return r <= ' ' || r == '"' || r == '\'' || r == ';' || r == '=' }
 
 // buildsPath reports whether a literal stands where a part of a path would, and not as an id, a tag or a key.
 func (m *module) buildsPath(literal *syntax.Constant) bool {

@@ -35,6 +35,7 @@ func (m *module) edited() string {
 // spliced returns a span of the source with edits, which are in order, made.
 func spliced(source string, span syntax.Span, edits []edit) string {
 	var out strings.Builder
+	out.Grow(span.End - span.Start + 1024)
 	done := span.Start
 	for _, e := range edits {
 		if e.Start >= done && e.End <= span.End {
@@ -43,7 +44,8 @@ func spliced(source string, span syntax.Span, edits []edit) string {
 			done = e.End
 		}
 	}
-	return out.String() + source[done:span.End]
+	out.WriteString(source[done:span.End])
+	return out.String()
 }
 
 // lineStart returns where the line that holds an offset starts, and whether only blanks lie between.

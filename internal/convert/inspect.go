@@ -81,7 +81,7 @@ func (c *converter) inspectString(m *module, n *syntax.Constant) {
 	case reads != nil:
 		m.note(n, contextKey(n.Str)...)
 	}
-	m.note(n, scanTemplate(n.Str)...)
+	m.note(n, c.scanTemplate(n.Str)...)
 	c.notePaths(m, n)
 }
 

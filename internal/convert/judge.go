@@ -200,8 +200,8 @@ func (c *converter) dagFindings(file *dagFile, flow *Flow) []*finding {
 				"Convert again with --airflow 2 or --airflow 3."))...)
 		}
 	}
-	if others := c.result.Find(d.ID); others[0] != d {
-		found = append(found, c.placed(file, d.Place, blocks(BlockDuplicate, "", others[0].File+" has a DAG with the same id", "Rename one of them and convert again."))...)
+	if first := c.firstWithID[d.ID]; first != d {
+		found = append(found, c.placed(file, d.Place, blocks(BlockDuplicate, "", first.File+" has a DAG with the same id", "Rename one of them and convert again."))...)
 	}
 	return append(found, c.placed(file, d.Place, c.planDeployment(flow)...)...)
 }

@@ -1,14 +1,19 @@
 package convert
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
+	"dagwright/internal/convert/support"
 	"dagwright/internal/dag"
+	"dagwright/internal/parallel"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
+	"dagwright/internal/redact"
 )
 
 // A module is a Python file that goes into the project: a DAG file, or one that such a file imports.
@@ -17,10 +22,13 @@ type module struct {
 	tree *syntax.Module
 	names
 	searchPath []string
+	pathStarts []string // the folders in which its relative paths may start
 	imports    []*module
+	isImported bool
 	stars      []*module // those that it imports * from
 	foreign    []string  // dotted names that it imports from other packages
 	findings   []*finding
+	secrets    []redact.Span
 	// declared are the calls that make tasks and DAGs.
 	declared []syntax.Span
 	rewrite
@@ -41,9 +49,12 @@ type dagFile struct {
 
 func (c *converter) loadDAGFiles() []*dagFile {
 	byFile := map[string][]*Flow{}
+	c.firstWithID = map[string]*dag.DAG{}
 	for _, d := range c.result.DAGs {
+		c.firstWithID[d.ID] = cmp.Or(c.firstWithID[d.ID], d)
 		byFile[d.File] = append(byFile[d.File], &Flow{DAGID: d.ID, File: d.File, DAG: d, Form: FormSupport, Manual: []ManualStep{}})
 	}
+	c.prepare(byFile)
 	var files []*dagFile
 	for _, reading := range c.result.Readings {
 		if byFile[reading.File] == nil {
@@ -71,6 +82,25 @@ func (c *converter) loadDAGFiles() []*dagFile {
 		}
 	}
 	return files
+}
+
+// prepare does for the DAG files, side by side, the work that needs no other file.
+func (c *converter) prepare(files map[string][]*Flow) {
+	workers := parallel.AtMost(runtime.GOMAXPROCS(0))
+	workers.Go(func() { support.Files(nil) }) // parses the core of the package
+	for file := range files {
+		if tree := c.result.Module(file); tree != nil {
+			m := &module{tree: tree}
+			c.prepared[c.repo.name(file)] = m
+			workers.Go(m.analyse)
+		}
+	}
+	workers.Wait()
+}
+
+func (m *module) analyse() {
+	m.resolveNames()
+	m.secrets = redact.Find(m.tree.File.Text)
 }
 
 // searchPathOf returns sys.path as a file left it, and any other folder in which one of its imports was found.
@@ -106,19 +136,15 @@ func (c *converter) load(name string, searchPath []string) *module {
 		return m
 	}
 	c.modules[name] = nil
-	tree := c.result.Module(c.repo.display(name))
-	if tree == nil {
-		data, err := fs.ReadFile(c.repo.files, name)
-		if err != nil {
+	m := c.prepared[name]
+	if m == nil {
+		if m = (&module{tree: c.treeOf(name)}); m.tree == nil {
 			return nil
 		}
-		if tree, err = syntax.ParseBytes(name, data); err != nil {
-			return nil
-		}
+		m.analyse()
 	}
-	m := &module{name: name, tree: tree, searchPath: searchPath}
+	m.name, m.searchPath = name, searchPath
 	c.modules[name], c.order = m, append(c.order, m)
-	m.resolveNames()
 	for _, n := range m.nodes {
 		switch n := n.(type) {
 		case *syntax.Import:
@@ -130,6 +156,19 @@ func (c *converter) load(name string, searchPath []string) *module {
 		}
 	}
 	return m
+}
+
+// treeOf returns nil for a file that cannot be read as Python.
+func (c *converter) treeOf(name string) *syntax.Module {
+	if tree := c.result.Module(c.repo.display(name)); tree != nil {
+		return tree
+	}
+	data, err := fs.ReadFile(c.repo.files, name)
+	if err != nil {
+		return nil
+	}
+	tree, _ := syntax.ParseBytes(name, data)
+	return tree
 }
 
 // find looks for a module or package along a search path, and returns its stem.
@@ -174,7 +213,7 @@ func (c *converter) loadPackages(stem, dotted string, searchPath []string) []*mo
 	for range strings.SplitSeq(dotted, ".") {
 		if file := c.fileOf(stem); file != "" {
 			if m := c.load(file, searchPath); m != nil {
-				loaded = append(loaded, m)
+				m.isImported, loaded = true, append(loaded, m)
 			}
 		}
 		stem = path.Dir(stem)

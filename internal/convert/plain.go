@@ -75,18 +75,13 @@ func (p *plainFlow) dagIsPlain() bool {
 			activeTasks, _ = a.Value.Number()
 		}
 	}
-	if len(p.flow.Manual) > 0 || len(d.Tasks) == 0 || mostAtOnce(d) > int(activeTasks) || len(d.Groups) > 0 || len(d.Assumptions) > 0 ||
+	if p.isImported || len(p.flow.Manual) > 0 || len(d.Tasks) == 0 || mostAtOnce(d) > int(activeTasks) || len(d.Groups) > 0 || len(d.Assumptions) > 0 ||
 		d.Schedule.Kind == dag.ScheduleTimetable || setting(d, "end_date").Kind != dag.KindNone {
 		return false
 	}
 	// A sensor finds a run by the tag that the support package gives it.
 	if slices.ContainsFunc(p.c.result.Links, func(l dag.Link) bool { return l.Kind == dag.LinkSensor && l.From == d.ID }) {
 		return false
-	}
-	for _, other := range p.c.order {
-		if slices.Contains(other.imports, p.module) {
-			return false
-		}
 	}
 	for _, m := range p.closure() {
 		// SystemExit in a Prefect task ends the whole flow.

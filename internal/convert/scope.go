@@ -47,7 +47,9 @@ type names struct {
 }
 
 func (m *module) resolveNames() {
-	m.names = names{parents: map[syntax.Node]syntax.Node{}, bindings: map[syntax.Node]*binding{}, taken: map[string]bool{}}
+	count := 0
+	syntax.Inspect(m.tree, func(syntax.Node) bool { count++; return true })
+	m.names = names{nodes: make([]syntax.Node, 0, count), parents: make(map[syntax.Node]syntax.Node, count), bindings: map[syntax.Node]*binding{}, taken: map[string]bool{}}
 	m.top = newScope(m.tree, nil)
 	scopes := map[*syntax.Name]*scope{}
 	var visit func(n syntax.Node, in *scope)

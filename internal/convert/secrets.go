@@ -17,7 +17,7 @@ var wordBefore = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // hideSecrets turns each literal secret into a look-up, and masks those in comments and docstrings.
 func (m *module) hideSecrets() {
 	text, named := m.tree.File.Text, map[string]string{}
-	for _, found := range redact.Find(text) {
+	for _, found := range m.secrets {
 		span := syntax.Span{Start: found.Start, End: found.End}
 		value := text[span.Start:span.End]
 		if slices.ContainsFunc(m.tree.Comments, func(comment syntax.Span) bool { return comment.Contains(span) }) {

@@ -23,7 +23,7 @@ func (c *converter) argumentFindings(d *dag.DAG, t *dag.Task, step *support.Symb
 	}
 	a.Value.Walk(func(v dag.Value) bool {
 		if v.Kind == dag.KindString || v.Kind == dag.KindUnknown {
-			found = append(found, scanTemplate(v.Text)...)
+			found = append(found, c.scanTemplate(v.Text)...)
 		}
 		if v.Kind == dag.KindString && rendered && slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(v.Text, e) }) && !strings.Contains(a.Expr, "literal(") {
 			found = append(found, c.useTemplate(d, v.Text, 0)...)

@@ -8,11 +8,10 @@ import (
 	"dagwright/internal/convert/support"
 )
 
-type templatePatterns struct{ code, quoted, name, lookup, pull, include *regexp.Regexp }
+type templatePatterns struct{ quoted, name, lookup, pull, include *regexp.Regexp }
 
 var jinja = sync.OnceValue(func() templatePatterns {
 	return templatePatterns{
-		code:    regexp.MustCompile(`(?s)\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$)`),
 		quoted:  regexp.MustCompile(`'[^']*'|"[^"]*"`),
 		name:    regexp.MustCompile(`[\w.]+`),
 		lookup:  regexp.MustCompile(`(?:^|[^\w.])(var\.(?:value|json)|conn)(?:\.get\(\s*['"]([^'"]+)|\[\s*['"]([^'"]+)|\.(\w+))`),
@@ -22,32 +21,47 @@ var jinja = sync.OnceValue(func() templatePatterns {
 })
 
 // scanTemplate returns what the Jinja in a text needs, and what in it has no translation.
-func scanTemplate(text string) []finding {
-	if !strings.Contains(text, "{{") && !strings.Contains(text, "{%") {
-		return nil
+func (c *converter) scanTemplate(text string) (found []finding) {
+	for strings.Contains(text, "{") {
+		_, text, _ = strings.Cut(text, "{")
+		closer := "}}"
+		if strings.HasPrefix(text, "%") {
+			closer = "%}"
+		} else if !strings.HasPrefix(text, "{") {
+			continue
+		}
+		var code string
+		code, text, _ = strings.Cut(text[1:], closer)
+		inTag, known := c.tags[code]
+		if !known {
+			inTag = scanTag(code)
+			c.tags[code] = inTag
+		}
+		found = append(found, inTag...)
 	}
-	var found []finding
-	for _, code := range jinja().code.FindAllString(text, -1) {
-		for _, match := range jinja().lookup.FindAllStringSubmatch(code, -1) {
-			kind := needVariable
-			if match[1] == "conn" {
-				kind = needConnection
-			}
-			if name := match[2] + match[3] + match[4]; name != "get" {
-				found = append(found, needs(kind, name))
-			}
+	return found
+}
+
+func scanTag(code string) (found []finding) {
+	for _, match := range jinja().lookup.FindAllStringSubmatch(code, -1) {
+		kind := needVariable
+		if match[1] == "conn" {
+			kind = needConnection
 		}
-		if match := jinja().pull.FindStringSubmatch(code); match != nil {
-			f := untranslatedArgument("xcom_pull", match[1])
-			f.unlessDAG = match[2]
-			found = append(found, f)
+		if name := match[2] + match[3] + match[4]; name != "get" {
+			found = append(found, needs(kind, name))
 		}
-		if strings.Contains(code, "xcom_pull(key") && !strings.Contains(code, "task_ids") || strings.Contains(code, "task_ids=[") {
-			found = append(found, needs(needVersion, "what xcom_pull returns"))
-		}
-		for _, dotted := range jinja().name.FindAllString(jinja().quoted.ReplaceAllString(code, "''"), -1) {
-			found = append(found, scanTemplateName(strings.Split(dotted, "."))...)
-		}
+	}
+	if match := jinja().pull.FindStringSubmatch(code); match != nil {
+		f := untranslatedArgument("xcom_pull", match[1])
+		f.unlessDAG = match[2]
+		found = append(found, f)
+	}
+	if strings.Contains(code, "xcom_pull(key") && !strings.Contains(code, "task_ids") || strings.Contains(code, "task_ids=[") {
+		found = append(found, needs(needVersion, "what xcom_pull returns"))
+	}
+	for _, dotted := range jinja().name.FindAllString(jinja().quoted.ReplaceAllString(code, "''"), -1) {
+		found = append(found, scanTemplateName(strings.Split(dotted, "."))...)
 	}
 	return found
 }

@@ -1,12 +1,14 @@
 package convert
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"dagwright/internal/parallel"
 	"dagwright/internal/prefect/deploy"
 	"dagwright/internal/prefect/report"
 	"dagwright/internal/source"
@@ -61,15 +63,30 @@ func (p *Project) Overlaps(folder string) bool {
 // Write puts the project into a folder, beside the flows of earlier conversions,
 // and returns the deployments that prefect.yaml now holds for it.
 func (p *Project) Write(out *source.Output, name string) ([]deploy.Deployment, error) {
+	// The files wait on the kernel and the merged ones on the processor, so they go side by side.
+	var filesErr error
+	var files parallel.Group
+	files.Go(func() { filesErr = p.writeFiles(out) })
+	deployments, err := p.writeMerged(out, name)
+	files.Wait()
+	slices.SortStableFunc(out.LeftAlone, func(a, b source.LeftAlone) int { return strings.Compare(a.Path, b.Path) })
+	return deployments, errors.Join(filesErr, err)
+}
+
+func (p *Project) writeFiles(out *source.Output) error {
 	for _, path := range slices.Sorted(maps.Keys(p.Files)) {
 		put := out.Put
 		if p.Files[path].Executable {
 			put = out.PutExecutable
 		}
 		if _, err := put(path, p.Files[path].Data); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	return nil
+}
+
+func (p *Project) writeMerged(out *source.Output, name string) ([]deploy.Deployment, error) {
 	name = strings.Trim(blockName(name), "-")
 	if name == "" {
 		name = "flows"

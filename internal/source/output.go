@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -42,12 +44,13 @@ type ledger struct {
 
 // Output is a folder that generated files go into. Writes are atomic, cannot
 // leave the folder, and replace only what an Output wrote and nobody has edited
-// since. Names are relative to the folder, with forward slashes.
+// since. Names are relative to the folder, with forward slashes. Different files may be written at once.
 type Output struct {
 	root      *os.Root
 	overwrite bool
+	wrote     atomic.Bool
+	mutex     sync.Mutex // for ledger and LeftAlone
 	ledger    ledger
-	wrote     bool
 
 	// LeftAlone lists what Put and Claim declined to replace.
 	LeftAlone []LeftAlone
@@ -80,7 +83,7 @@ func WriteOutput(ctx context.Context, dir string, overwrite bool, write func(*Ou
 		o.ledger.Digests = map[string]string{}
 	}
 	err = write(o)
-	if !o.wrote {
+	if !o.wrote.Load() {
 		return err
 	}
 	data, jsonErr := json.MarshalIndent(o.ledger, "", "  ")
@@ -137,10 +140,10 @@ func (o *Output) Read(name string) ([]byte, error) {
 func (o *Output) Put(name string, data []byte) (bool, error) {
 	current, err := o.Read(name)
 	if err != nil {
-		o.LeftAlone = append(o.LeftAlone, LeftAlone{Path: name, Reason: err.Error()})
+		o.locked(func() { o.LeftAlone = append(o.LeftAlone, LeftAlone{Path: name, Reason: err.Error()}) })
 		return false, nil //nolint:nilerr // what cannot be read is the user's, and the other files can still be written
 	}
-	previous := o.ledger.Digests[name]
+	previous := o.recorded(name)
 	if !o.Claim(name, "", current, data) {
 		return false, nil
 	}
@@ -148,7 +151,7 @@ func (o *Output) Put(name string, data []byte) (bool, error) {
 		return true, nil
 	}
 	if err := o.Replace(name, data); err != nil {
-		o.ledger.Digests[name] = previous
+		o.locked(func() { o.ledger.Digests[name] = previous })
 		return false, err
 	}
 	return true, nil
@@ -156,7 +159,18 @@ func (o *Output) Put(name string, data []byte) (bool, error) {
 
 // Unedited reports whether current is what Put last wrote under this name.
 func (o *Output) Unedited(name string, current []byte) bool {
-	return o.ledger.Digests[name] == digest(current)
+	return o.recorded(name) == digest(current)
+}
+
+func (o *Output) recorded(name string) (sum string) {
+	o.locked(func() { sum = o.ledger.Digests[name] })
+	return sum
+}
+
+func (o *Output) locked(f func()) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	f()
 }
 
 // Claim reports whether a named part of a file, now current (nil if absent),
@@ -167,9 +181,12 @@ func (o *Output) Claim(name, part string, current, next []byte) bool {
 	if part != "" {
 		key += "#" + part
 	}
+	now, wanted := digest(current), digest(next)
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
 	written, known := o.ledger.Digests[key]
-	if now := digest(current); current == nil || o.overwrite || now == written || now == digest(next) {
-		o.ledger.Digests[key] = digest(next)
+	if current == nil || o.overwrite || now == written || now == wanted {
+		o.ledger.Digests[key] = wanted
 		return true
 	}
 	reason := "dagwright did not write it; set overwrite to replace it"
@@ -185,7 +202,7 @@ func (o *Output) Replace(name string, data []byte) error {
 	if err := o.replace(name, data); err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, err)
 	}
-	o.wrote = true
+	o.wrote.Store(true)
 	return nil
 }
 

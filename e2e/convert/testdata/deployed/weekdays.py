@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pendulum
@@ -23,6 +24,7 @@ with DAG("weekdays", start_date=START, schedule="0 6 * * 1-5", catchup=False):
 
     @task(outlets=[ORDERS], pool="warehouse")
     def window(ds=None, data_interval_end=None, run_id=None):
+        logging.getLogger("sales").info("window of %s", ds)
         note(f"{run_id} {ds} {data_interval_end} {REGION} {BaseHook.get_connection('sales_db').host}")
 
     trigger = TriggerDagRunOperator(
