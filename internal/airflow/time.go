@@ -48,7 +48,7 @@ var timeShape = sync.OnceValue(func() *regexp.Regexp {
 
 // ParseTime reads a year-first date as people and Airflow's pages spell it. With no
 // zone it is UTC; empty text is the zero Time. Day-first and month-first dates are
-// refused, because nothing tells them apart.
+// refused unless the month is named, because nothing tells them apart.
 func ParseTime(field, text string) (Time, error) {
 	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
 		return Time{t}, nil
@@ -56,6 +56,11 @@ func ParseTime(field, text string) (Time, error) {
 	clean := strings.ToUpper(strings.TrimSpace(text))
 	if clean == "" {
 		return Time{}, nil
+	}
+	for _, layout := range []string{"2006-1-2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"} {
+		if t, err := time.Parse(layout, strings.ReplaceAll(clean, ",", "")); err == nil {
+			return Time{t}, nil
+		}
 	}
 	if m := timeShape().FindStringSubmatch(clean); m != nil {
 		two := func(digits string) string { return "00"[len(digits):] + digits }

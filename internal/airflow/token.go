@@ -74,7 +74,7 @@ func (c *Client) runTokenCommand(ctx context.Context) (*credential, error) {
 	// It ends before its callers do, so that they learn what they were waiting for.
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout*3/4)
 	defer cancel()
-	var stdout, stderr boundedBuffer
+	stdout, stderr := boundedBuffer{full: cancel}, boundedBuffer{full: func() {}}
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = c.instance.Auth.CommandDir, &stdout, &stderr, min(commandLinger, c.options.Timeout/8)
 	err := command.Run()
@@ -82,6 +82,8 @@ func (c *Client) runTokenCommand(ctx context.Context) (*credential, error) {
 	subject := "the token_command of instance '" + c.instance.Name + "' (" + words[0] + ")"
 	_, ran := errors.AsType[*exec.ExitError](err)
 	switch {
+	case stdout.kept.Len() > maxTokenBytes:
+		return nil, errorf(Config, "Stopped %s, which printed more than %d KiB. It must print one token and nothing else", subject, maxTokenBytes>>10)
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 	case ctx.Err() != nil:
 		return nil, errorf(Timeout, "Stopped %s, which did not end in time. It cannot ask questions here: run it once in a terminal", subject)
@@ -109,11 +111,16 @@ func (c *Client) quote(text string, secrets ...string) string {
 }
 
 // boundedBuffer stops growing once it holds more than any token.
-type boundedBuffer struct{ kept bytes.Buffer }
+type boundedBuffer struct {
+	kept bytes.Buffer
+	full func()
+}
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
 	if b.kept.Len() <= maxTokenBytes {
 		b.kept.Write(p)
+	} else {
+		b.full()
 	}
 	return len(p), nil
 }

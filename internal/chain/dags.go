@@ -32,7 +32,7 @@ func (r *run) openVersion(ctx context.Context, tree string) (version, error) {
 	if err != nil {
 		return version{}, err
 	}
-	v := version{export, reader.Options{Root: export.Dir, Airflow: r.config.Airflow}}
+	v := version{export, reader.Options{Root: export.Dir, Airflow: int(r.config.Airflow)}}
 	for _, folder := range r.config.ImportRoots() {
 		if inside, err := filepath.Rel(r.repo.Root, folder); err == nil && filepath.IsLocal(inside) {
 			v.options.PythonPath = append(v.options.PythonPath, filepath.Join(export.Dir, inside))

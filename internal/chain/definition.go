@@ -154,7 +154,7 @@ func (l library) addRoles(files fs.FS, folder, source string) error {
 // parseRole reads front matter as Pi's chain runners do: a line splits at its
 // first colon, so it need not be valid YAML, and unknown keys are passed over.
 func parseRole(text string) Stage {
-	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"))
+	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff")))
 	text, opened := strings.CutPrefix(text, "---")
 	header, body, closed := strings.Cut(text, "\n---")
 	if !opened || !closed {

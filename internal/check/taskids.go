@@ -13,6 +13,9 @@ import (
 // maxAlternatives bounds the ways in which a value may turn out.
 const maxAlternatives = 64
 
+// longestText bounds a string that is put together, which helpers could double without end. An id is far shorter.
+const longestText = 4096
+
 // An idSet is one way in which an expression of task ids may turn out.
 type idSet struct {
 	ids   []string
@@ -138,7 +141,7 @@ func (b *body) text(e syntax.Expr, depth int) (string, bool) {
 			return "", false
 		}
 		text, ok := b.text(part, depth+1)
-		if !ok {
+		if !ok || whole.Len()+len(text) > longestText {
 			return "", false
 		}
 		whole.WriteString(text)

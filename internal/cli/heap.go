@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 )
 
-// firstCollection is more than all but the largest repositories take to read.
-const firstCollection = 192 << 20
+// firstCollection is more than most repositories take to read, and less than a small container has.
+const firstCollection = 96 << 20
 
 // collectLate suits a command that builds much, keeps most of it and exits: nothing is
 // collected until the heap is large, and from then on whenever it has tripled.

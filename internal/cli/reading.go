@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagwright/internal/ops"
+	"dagwright/internal/project"
 )
 
 // readingFlags adds the flags of every command that reads DAG files.
@@ -15,7 +16,10 @@ func readingFlags(command *cobra.Command, r *ops.Reading) {
 	flags.StringArrayVar(&r.PythonPath, "python-path", nil, "one more `FOLDER` to import from (repeatable)")
 	flags.Var(assignments{&r.Variables}, "var", "the value of an Airflow Variable (repeatable)")
 	flags.Var(assignments{&r.Env}, "env", "the value of an environment variable (repeatable)")
-	intFlag(command, &r.Airflow, "airflow", "the major `VERSION` of Airflow, 2 or 3")
+	flags.Func("airflow", "the `VERSION` of Airflow: 2, 3, or a release such as 2.10.5", func(text string) error {
+		r.Airflow = new(ops.Int(project.ParseMajor(text)))
+		return nil
+	})
 	_ = command.MarkFlagDirname("python-path") // fails only for an unknown flag
 }
 

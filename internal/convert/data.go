@@ -179,7 +179,11 @@ func (c *converter) isOwnPath(m *module, literal *syntax.Constant) bool {
 }
 
 // useTemplate finds a template file as Airflow would, and takes in it and those that it includes.
-func (c *converter) useTemplate(d *dag.DAG, template string, depth int) []finding {
+func (c *converter) useTemplate(d *dag.DAG, template string, seen map[string]bool) []finding {
+	if seen[template] {
+		return nil
+	}
+	seen[template] = true
 	folders := []string{path.Dir(c.repo.name(d.File))}
 	if searchPath := d.Arguments.Get("template_searchpath"); searchPath != nil {
 		searchPath.Value.Walk(func(v dag.Value) bool {
@@ -195,11 +199,8 @@ func (c *converter) useTemplate(d *dag.DAG, template string, depth int) []findin
 			continue
 		}
 		found := slices.Clone(c.useData(name))
-		const deepestInclude = 8
 		for _, match := range jinja().include.FindAllSubmatch(c.data[name].Data, -1) {
-			if depth < deepestInclude && string(match[1]) != template {
-				found = append(found, c.useTemplate(d, string(match[1]), depth+1)...)
-			}
+			found = append(found, c.useTemplate(d, string(match[1]), seen)...)
 		}
 		return found
 	}

@@ -15,8 +15,9 @@ import (
 func (c *converter) judge(file *dagFile) {
 	claimed := map[*finding]bool{}
 	for _, flow := range file.flows {
+		calls := sharedCalls(flow.DAG)
 		for _, t := range flow.DAG.Tasks {
-			found := c.taskFindings(file, flow.DAG, t)
+			found := c.taskFindings(file, flow.DAG, t, calls)
 			for _, f := range found {
 				claimed[f] = true
 			}
@@ -51,8 +52,16 @@ func (c *converter) addTask(flow *Flow, t *dag.Task, found []*finding) {
 }
 
 func (c *converter) addManual(flow *Flow, taskID string, f *finding) {
-	if !f.blocks(flow) || slices.ContainsFunc(flow.Manual, func(s ManualStep) bool { return s.TaskID == taskID && s.Reason == f.reason }) {
+	if !f.blocks(flow) {
 		return
+	}
+	// A task's steps are added in one go, so they are the last ones.
+	for _, step := range slices.Backward(flow.Manual) {
+		if step.TaskID != taskID {
+			break
+		} else if step.Reason == f.reason {
+			return
+		}
 	}
 	source := f.module.tree.File
 	line := source.Line(f.span.Start)
@@ -129,11 +138,11 @@ func rowOf(t *dag.Task) *support.Translation {
 	return nil
 }
 
-func (c *converter) taskFindings(file *dagFile, d *dag.DAG, t *dag.Task) []*finding {
+func (c *converter) taskFindings(file *dagFile, d *dag.DAG, t *dag.Task, shared map[dag.Place]bool) []*finding {
 	r := c.newReach(true)
 	for _, place := range append([]dag.Place{t.Place}, t.Route...) {
 		// A call that leads to a whole DAG or group says nothing about this task.
-		if m, span := c.at(place); m != nil && (place == t.Place || !c.leadsToOthers(d, t, place)) {
+		if m, span := c.at(place); m != nil && (place == t.Place || !shared[place]) {
 			r.visit(m, span)
 		}
 	}
@@ -173,8 +182,18 @@ func (c *converter) taskFindings(file *dagFile, d *dag.DAG, t *dag.Task) []*find
 	return append(r.found, c.placed(file, t.Place, slices.Concat(c.stepFindings(file, t, step, r.found), c.checkSkips(d, t, step))...)...)
 }
 
-func (c *converter) leadsToOthers(d *dag.DAG, t *dag.Task, call dag.Place) bool {
-	return slices.ContainsFunc(d.Tasks, func(other *dag.Task) bool { return other.Place != t.Place && slices.Contains(other.Route, call) })
+// sharedCalls returns the calls that lead to tasks written in more than one place.
+func sharedCalls(d *dag.DAG) map[dag.Place]bool {
+	leadsTo, shared := map[dag.Place]dag.Place{}, map[dag.Place]bool{}
+	for _, t := range d.Tasks {
+		for _, call := range t.Route {
+			if other, seen := leadsTo[call]; seen && other != t.Place {
+				shared[call] = true
+			}
+			leadsTo[call] = t.Place
+		}
+	}
+	return shared
 }
 
 // dagFindings returns what follows from a DAG as a whole, and settles its version and its deployment.

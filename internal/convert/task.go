@@ -26,7 +26,7 @@ func (c *converter) argumentFindings(d *dag.DAG, t *dag.Task, step *support.Symb
 			found = append(found, c.scanTemplate(v.Text)...)
 		}
 		if v.Kind == dag.KindString && rendered && slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(v.Text, e) }) && !strings.Contains(a.Expr, "literal(") {
-			found = append(found, c.useTemplate(d, v.Text, 0)...)
+			found = append(found, c.useTemplate(d, v.Text, map[string]bool{})...)
 		}
 		return true
 	})

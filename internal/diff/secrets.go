@@ -37,9 +37,20 @@ func newSecrets(given []string, versions ...*version) *secrets {
 
 // secretsIn takes from Python only what is in a string: in password=settings.PASSWORD the value is a name.
 func secretsIn(source string, isPython bool) (found []string) {
+	var inDouble, inSingle bool
+	at := 0
 	for _, span := range redact.Find(source) {
-		line := source[strings.LastIndexByte(source[:span.Start], '\n')+1 : span.Start]
-		if !isPython || strings.Count(line, `"`)%2 == 1 || strings.Count(line, "'")%2 == 1 {
+		for ; at < span.Start; at++ {
+			switch source[at] {
+			case '\n':
+				inDouble, inSingle = false, false
+			case '"':
+				inDouble = !inDouble
+			case '\'':
+				inSingle = !inSingle
+			}
+		}
+		if !isPython || inDouble || inSingle {
 			found = append(found, source[span.Start:span.End])
 		}
 	}

@@ -117,16 +117,24 @@ func (*Service) convert(ctx context.Context, in ConvertInput) (Converted, error)
 
 // shorten keeps the flows from offset on that fit in one answer, and at least one.
 func (c *Converted) shorten(offset Int) {
+	const mostSteps = 25
 	all := c.Flows
 	start := min(max(int(offset), 0), len(all))
 	end := start
+	c.Flows = []*convert.Flow{}
 	for room := mostAnswerBytes * 4 / 5; end < len(all); end++ {
-		data, _ := encode(all[end]) // a fault shows when the whole answer is encoded
+		flow, left := *all[end], 0
+		flow.Manual, flow.Setup = keepFirst(flow.Manual, mostSteps, &left), keepFirst(flow.Setup, mostSteps, &left)
+		data, _ := encode(flow) // a fault shows when the whole answer is encoded
 		if room -= len(data); room < 0 && end > start {
 			break
 		}
+		c.Flows = append(c.Flows, &flow)
+		if left > 0 {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s has %d more steps, which MIGRATION.md lists.", flow.DAGID, left))
+		}
 	}
-	if c.Flows = all[start:end]; len(c.Flows) == len(all) {
+	if len(c.Flows) == len(all) {
 		return
 	}
 	ready, left := 0, 0
@@ -135,7 +143,7 @@ func (c *Converted) shorten(offset Int) {
 			ready++
 		}
 	}
-	c.Notes = []string{fmt.Sprintf("%d of all %d flows have no manual step, and MIGRATION.md lists every one. These are flows %d to %d.", ready, len(all), start+1, end)}
+	c.Notes = append(c.Notes, fmt.Sprintf("%d of all %d flows have no manual step, and MIGRATION.md lists every one. These are flows %d to %d.", ready, len(all), start+1, end))
 	if end < len(all) {
 		c.NextOffset = end
 		c.Notes = append(c.Notes, "For more, pass next_offset as offset, with dry_run.")

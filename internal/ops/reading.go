@@ -45,7 +45,7 @@ func (r Reading) options(ctx context.Context, at place) (opts reader.Options, co
 			return opts, config, err
 		}
 	}
-	opts = reader.Options{Within: at.Root, Variables: r.Variables, Env: r.Env, Airflow: config.Airflow}
+	opts = reader.Options{Within: at.Root, Variables: r.Variables, Env: r.Env, Airflow: int(config.Airflow)}
 	if r.Airflow != nil {
 		if opts.Airflow = int(*r.Airflow); opts.Airflow != 2 && opts.Airflow != 3 {
 			return opts, config, Errorf(InvalidInput, "Invalid airflow: give the major version, 2 or 3").With("field", "airflow")

@@ -8,6 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
 
 	"dagwright/internal/strictyaml"
 )
@@ -21,7 +25,7 @@ const formatVersion = 1
 type Config struct {
 	Version int `yaml:"version"`
 	// Airflow is the major version that the DAGs run on: 2, 3, or 0 if not stated.
-	Airflow int `yaml:"airflow"`
+	Airflow Major `yaml:"airflow"`
 	// PythonPath holds import roots as written. See ImportRoots.
 	PythonPath []string `yaml:"python_path"`
 	Check      Check    `yaml:"check"`
@@ -31,6 +35,24 @@ type Config struct {
 	File string `yaml:"-"`
 	// Document places errors about values, such as an unknown rule, on their line.
 	Document strictyaml.Document `yaml:"-"`
+}
+
+// Major is Airflow's major version. It is negative if the file names none that is known.
+type Major int
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (m *Major) UnmarshalYAML(node *yaml.Node) error {
+	*m = ParseMajor(node.Value)
+	return nil
+}
+
+// ParseMajor reads 2 or 3, alone or at the start of a release such as v2.10.5.
+func ParseMajor(release string) Major {
+	major, _, _ := strings.Cut(strings.TrimLeft(release, " vV"), ".")
+	if n, _ := strconv.Atoi(major); n == 2 || n == 3 {
+		return Major(n)
+	}
+	return -1
 }
 
 // Load returns the settings that govern path, a file or a folder: those of the
@@ -89,7 +111,7 @@ func Parse(file string, data []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	if config.Airflow != 0 && config.Airflow != 2 && config.Airflow != 3 {
+	if config.Airflow < 0 {
 		return Config{}, doc.Errorf(strictyaml.Path{"airflow"}, `"airflow" must be the major version, 2 or 3`)
 	}
 	if err := config.Chain.validate(doc); err != nil {

@@ -47,6 +47,14 @@ func TestMisnamedFileIsNotIgnored(t *testing.T) {
 	}
 }
 
+func TestValuesAsTheyAreTyped(t *testing.T) {
+	for _, text := range []string{"airflow: 2.10.5", "airflow: v2.10", "airflow: '2'\nversion: \"1\""} {
+		if config, err := Parse(FileName, []byte(text)); err != nil || config.Airflow != 2 {
+			t.Errorf("%q: got %d, %v", text, config.Airflow, err)
+		}
+	}
+}
+
 func TestParseFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"check:\n  fail-on: error\n": `:2: unknown key "fail-on"; did you mean "fail_on"?`,

@@ -25,7 +25,7 @@ type ignoreRule struct {
 // glob, which ignores less: a DAG too many does less harm than one missed.
 func (rules ignoreRules) with(folder, text string, airflow int) ignoreRules {
 	rules = rules[:len(rules):len(rules)]
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line, _, _ = strings.Cut(line, "#")
 		if line = strings.TrimSpace(line); line == "" || line == "/" {
 			continue

@@ -54,6 +54,10 @@ func (c shapeChecker) check(node *yaml.Node, target reflect.Type, name string) e
 		return nil
 	}
 	value := reflect.New(target)
+	// People quote numbers and switches. The node is changed, so that the real decoding takes it too.
+	if node.Kind == yaml.ScalarNode && target.Kind() != reflect.String && node.ShortTag() == "!!str" {
+		node.Tag, node.Style = "", 0
+	}
 	cutsFraction := value.Elem().CanInt() && node.ShortTag() == "!!float"
 	if node.Kind != yaml.ScalarNode || cutsFraction || node.Decode(value.Interface()) != nil {
 		return c.errorf(node, "%s must be %s", name, describe(target))

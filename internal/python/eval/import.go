@@ -71,8 +71,11 @@ func (in *Interp) execModule(m *Module) {
 // SysPath returns sys.path.
 func (in *Interp) SysPath() *List {
 	if in.sysPath == nil {
-		in.sysPath = in.Strings(in.Path)
-		in.sysPath.born = 0
+		// Outside the budget, since it is asked for after that has run out too.
+		in.sysPath = &List{}
+		for _, folder := range in.Path {
+			in.sysPath.items = append(in.sysPath.items, Str(folder))
+		}
 	}
 	return in.sysPath
 }
