@@ -74,6 +74,8 @@ def instance():
         ("dags show silent", 1, "TIMEOUT"),
         ("dags show " + "d" * 251, 120, "INVALID_INPUT"),
         ("resolve http://127.0.0.1/" + "d" * 17_000, 120, "INVALID_INPUT"),
+        ("logs lines r t --max-bytes 9999999 --tail 9999999", 120, "a line of the log"),
+        ("health --hours 745", 120, "INVALID_INPUT"),
         ("tasks list d r", 120, "RESULT_INCOMPLETE"),
         ("runs graph d r", 120, "RESULT_INCOMPLETE"),
         ("logs lines r t", 120, '"auto_tailed":true'),

@@ -27,6 +27,7 @@ PAST = {
     "file size": ("#" + "x" * 16 * MIB, {}, "larger than 16 MiB"),
     "tree depth": ("a = step(1)\n" + " >> ".join(["a"] * 30_000), {}, "20000"),
     "brackets": ("x = " + "[" * 201 + "]" * 201, {}, "too many nested"),
+    "indents": ("".join(" " * n + "if here:\n" for n in range(100)) + " " * 100 + "pass", {}, "indentation"),
     "steps": ("while True: pass", {}, "more than 5000000 steps"),
     "memory": ("kept = []\nwhile True: kept.append('x' * 1_000_000 + str(len(kept)))", {}, "256 MiB"),
     "calls": ("def f(): return f()\nf()", {}, "more than 1000 deep"),
@@ -96,6 +97,30 @@ def test_a_large_dag(name, dagwright, tmp_path):
     assert "5000" in dagwright("graph", "dags", "--format", "svg").replace(",", "")
     assert "<!doctype html>" in dagwright("assess", "dags", "--format", "html", "--airflow", "3")
     assert "of 1 flow" in dagwright("convert", "dags", "--out", "flows", "--airflow", "3")
+
+
+def test_what_is_too_much_to_copy_is_listed(dagwright, tmp_path):
+    write(tmp_path, "@task\ndef t(): print(here / 'many', here / 'few')\nt()")
+    for folder, texts in {"many": [""] * 10_001, "few": ["x" * (16 * MIB + 1), "password: hunter2222"]}.items():
+        (tmp_path / "dags" / folder).mkdir()
+        for n, text in enumerate(texts):
+            (tmp_path / "dags" / folder / f"{n}.yaml").write_text(text)
+    output = dagwright("convert", "dags", "--out", "flows", "--airflow", "3", "--json")
+    for words in (
+        "many, which has too many files",
+        "0.yaml, which could not be copied",
+        "1.yaml if your code reads it",
+    ):
+        assert words in output
+
+
+def test_a_template_too_large_to_judge_or_compare(dagwright, tmp_path):
+    for folder, word in ((tmp_path, "a"), (tmp_path / "old", "b")):
+        write(folder, "step('t', 'big.sh')", big_sh=word * (8 * MIB + 1))
+    assert "big.sh is too large" in dagwright("check", "dags")
+    assert "big.sh" in dagwright("diff", "old/dags", "dags")
+    write(tmp_path, HARD["a deep template"])
+    assert "nested too deeply" in dagwright("check", "dags")
 
 
 def test_validate(dagwright, tmp_path):

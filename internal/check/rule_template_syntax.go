@@ -13,6 +13,8 @@ func templateSyntax() *Rule {
 				for _, template := range p.templatesOf(t) {
 					if template.err != nil && template.certain {
 						p.report(p.siteOf(t), "%s is not valid Jinja: %v", cmp.Or(template.file, template.argument), template.err)
+					} else if template.tooLarge || template.Template != nil && template.Partial {
+						p.skip(p.siteOf(t), "%s is too large, or nested too deeply, to judge", cmp.Or(template.file, template.argument))
 					}
 				}
 			}

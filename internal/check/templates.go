@@ -15,7 +15,8 @@ type template struct {
 	argument string
 	file     string // the name, if the string is one
 	missing  bool   // the file is certainly nowhere that Airflow looks
-	certain  bool   // the whole text is known, and every version renders it
+	tooLarge bool
+	certain  bool // the whole text is known, and every version renders it
 }
 
 // A field is an argument of a task, or an attribute that the user's constructor set.
@@ -99,10 +100,11 @@ func (p *pass) templatesOf(t task) []template {
 				}
 				found.file = text
 				text, found.missing = p.templateFile(t.dag, text)
+				found.tooLarge = len(text) >= maxFileBytes
 			}
-			if jinja.HasTags(text) {
+			if !found.tooLarge && jinja.HasTags(text) {
 				found.parsedTemplate = p.parse(text)
-			} else if !found.missing {
+			} else if !found.missing && !found.tooLarge {
 				return
 			}
 			templates = append(templates, found)
@@ -125,10 +127,8 @@ func (p *pass) templateFile(d *dag.DAG, name string) (text string, missing bool)
 		}
 	}
 	for _, folder := range folders {
-		if data, err := p.readFile(filepath.Join(folder, name)); err == nil && len(data) < maxFileBytes {
+		if data, err := p.readFile(filepath.Join(folder, name)); err == nil {
 			return string(data), false
-		} else if err == nil {
-			return "", false
 		}
 	}
 	return "", whole

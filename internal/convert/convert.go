@@ -133,7 +133,7 @@ type converter struct {
 	order                 []*module // as they were loaded
 	imported              map[*syntax.Name]importedName
 	data                  map[string]*dataFile
-	folders               map[string]bool      // those whose files are in data
+	folders               map[string][]finding // those whose files are in data
 	tags                  map[string][]finding // by the code in a Jinja tag
 	scriptsCountOnAirflow bool                 // one of those in data does
 	// onImport holds the calls that run while files are imported, by where they start.
@@ -163,7 +163,7 @@ func Plan(ctx context.Context, result *reader.Result) (*Project, error) {
 	c := &converter{
 		result: result, repo: newRepository(sources, result.Root, filepath.ToSlash(base)),
 		modules: map[string]*module{}, prepared: map[string]*module{}, imported: map[*syntax.Name]importedName{},
-		data: map[string]*dataFile{}, folders: map[string]bool{}, tags: map[string][]finding{},
+		data: map[string]*dataFile{}, folders: map[string][]finding{}, tags: map[string][]finding{},
 		supportNeeds: map[string]map[string]bool{}, onImport: map[dag.Place][]reader.Call{},
 	}
 	files := c.loadDAGFiles()

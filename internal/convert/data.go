@@ -17,7 +17,7 @@ import (
 // Larger files and folders are data that the user must bring, not part of the code.
 const (
 	largestDataFile   = 16 << 20
-	mostFilesInFolder = 2000
+	mostFilesInFolder = 10_000
 )
 
 // A dataFile is a template, a configuration file or a script that the code uses.
@@ -78,22 +78,43 @@ func isTemplateOrSetting(name string) bool {
 	return strings.Contains(endings, " "+strings.ToLower(path.Ext(name))+" ")
 }
 
-// useFolder takes a folder's templates, scripts and settings.
-func (c *converter) useFolder(folder string, budget *int) {
-	if c.folders[folder] {
-		return
+// useFolder takes a folder's templates, scripts and settings, and says which of them did not come whole.
+// Which ones the code reads is not known, so what they need and what else would block them is left out.
+func (c *converter) useFolder(folder string) []finding {
+	if found, done := c.folders[folder]; done {
+		return found
 	}
-	c.folders[folder] = true
-	for _, entry := range slices.Sorted(maps.Keys(c.repo.listing(folder))) {
-		name := path.Join(folder, entry)
-		switch *budget--; {
-		case *budget < 0 || entry[0] == '.' || entry == "__pycache__" || entry == "node_modules" || c.repo.isFile(name+"/pyvenv.cfg"):
-		case c.repo.isDir(name):
-			c.useFolder(name, budget)
-		case c.repo.isFile(name) && isTemplateOrSetting(name):
-			c.useData(name)
+	var found []finding
+	left := mostFilesInFolder
+	names := c.settingsBelow(folder, &left)
+	if left < 0 {
+		names, found = nil, []finding{needs(needWorker, "the folder "+c.repo.display(folder)+", which has too many files to copy")}
+	}
+	for _, name := range names {
+		for _, f := range c.useData(name) {
+			if f.need == needWorker || f.need == needKeyFile {
+				found = append(found, f)
+			} else if f.blocker == BlockFile {
+				found = append(found, needs(needWorker, "the file "+f.subject+" if your code reads it, as a secret is *** in the copy"))
+			}
 		}
 	}
+	c.folders[folder] = found
+	return found
+}
+
+func (c *converter) settingsBelow(folder string, left *int) (names []string) {
+	for _, entry := range slices.Sorted(maps.Keys(c.repo.listing(folder))) {
+		name := path.Join(folder, entry)
+		switch *left--; {
+		case *left < 0 || entry[0] == '.' || entry == "__pycache__" || entry == "node_modules" || c.repo.isFile(name+"/pyvenv.cfg"):
+		case c.repo.isDir(name):
+			names = append(names, c.settingsBelow(name, left)...)
+		case c.repo.isFile(name) && isTemplateOrSetting(name):
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // notePaths takes in the files that a string may name. A path is often put together
@@ -129,7 +150,7 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 			if c.repo.isFile(name) && path.Ext(name) != "" && (path.Ext(name) != ".py" || !alone || m.taken["__file__"]) {
 				m.note(literal, c.useData(name)...)
 			} else if c.repo.isDir(name) && alone && (m.taken["__file__"] || strings.Contains(word, "/")) && m.buildsPath(literal) {
-				c.useFolder(name, new(mostFilesInFolder))
+				m.note(literal, c.useFolder(name)...)
 			} else {
 				continue
 			}
@@ -163,7 +184,7 @@ func (c *converter) noteInstalledPath(m *module, literal *syntax.Constant, spell
 	if isFile {
 		m.note(literal, c.useData(name)...)
 	} else {
-		c.useFolder(name, new(mostFilesInFolder))
+		m.note(literal, c.useFolder(name)...)
 	}
 	c.anchors = append(c.anchors, path.Dir(name))
 	helper := m.spellSupport("files.project_path")

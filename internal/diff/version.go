@@ -2,7 +2,10 @@ package diff
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -121,14 +124,28 @@ func (v *version) readFile(file string) *string {
 	if err != nil || v.root == nil {
 		return nil
 	}
-	if info, err := v.root.Stat(inside); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+	if info, err := v.root.Stat(inside); err != nil || !info.Mode().IsRegular() {
 		return nil
+	} else if info.Size() > maxFileBytes {
+		return v.digest(inside)
 	}
 	data, err := v.root.ReadFile(inside)
 	if err != nil {
 		return nil
 	}
 	return new(unixLines(string(data)))
+}
+
+// digest stands for the text of a file that is too large to show, so that a change to it is still seen.
+func (v *version) digest(inside string) *string {
+	file, err := v.root.Open(inside)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	sum := sha256.New()
+	size, _ := io.Copy(sum, file) // a short read differs, which is the safe side
+	return new(fmt.Sprintf("%d bytes, SHA-256 %.8x", size, sum.Sum(nil)))
 }
 
 // unixLines keeps a checkout with CRLF from differing from what git stores.

@@ -17,6 +17,8 @@ const maxDepth = 200
 
 // A Template is the expressions of a parsed text.
 type Template struct {
+	// Partial is set if the text is nested too deeply to be read to its end.
+	Partial bool
 	// Outputs are those of {{ }} tags, whose values land in the result.
 	Outputs []*Expr
 	// All has the outputs, and the expressions of other tags.
@@ -61,6 +63,7 @@ func Parse(source string) (t *Template, err error) {
 		switch stop := recover().(type) {
 		case nil:
 		case tooDeep:
+			p.Partial = true
 			t = &p.Template
 		case *Error:
 			err = stop
