@@ -33,11 +33,11 @@ func (a *app) checkCommand() *cobra.Command {
   dagwright check dags/orders.py --ignore slow-import --format github`,
 		RunE: func(command *cobra.Command, args []string) error {
 			in.Paths = args
-			printers := map[string]func(ops.CheckResult){"text": a.printFindings, "sarif": a.printSARIF, "github": a.printAnnotations}
+			printers := map[string]func(ops.CheckResult){"text": a.printFindings, "concise": a.printConcise, "sarif": a.printSARIF, "github": a.printAnnotations}
 			return show(a, command, ops.Check(), in, func(out ops.CheckResult) { printers[format.name](fromWorkingDirectory(out)) })
 		},
 	}
-	format = a.formatFlag(command, "text", "json", "sarif", "github")
+	format = a.formatFlag(command, "text", "concise", "json", "sarif", "github")
 	flags := command.Flags()
 	flags.StringVar(&in.Since, "since", "", "report only what this git `REVISION` does not have; main... is where the branch left main")
 	flags.StringSliceVar(&in.Select, "select", nil, "run only these `RULES`")
@@ -88,11 +88,23 @@ func (a *app) severity(s check.Severity) func(string) string {
 	return map[check.Severity]func(string) string{check.Error: a.paint.red, check.Warning: a.paint.yellow, check.Note: a.paint.cyan}[s]
 }
 
+func (a *app) printHeadline(f check.Finding) {
+	place := fmt.Sprintf("%s:%d:%d:", cell(f.File), f.Line, f.Column)
+	a.printf("%s %s %s\n", a.paint.bold(place), a.severity(f.Severity)(string(f.Severity)+"["+f.Rule+"]:"), cell(f.Message))
+}
+
+func (a *app) printConcise(out ops.CheckResult) {
+	for _, f := range out.Findings {
+		a.printHeadline(f)
+	}
+	a.printf("%s\n", checkSummary(out.Summary))
+}
+
 func (a *app) printFindings(out ops.CheckResult) {
 	explained := map[string]bool{}
 	for _, f := range out.Findings {
 		paint := a.severity(f.Severity)
-		a.printf("%s %s %s\n", a.paint.bold(fmt.Sprintf("%s:%d:%d:", cell(f.File), f.Line, f.Column)), paint(string(f.Severity)+"["+f.Rule+"]:"), cell(f.Message))
+		a.printHeadline(f)
 		if f.Source != "" {
 			spaced := func(text string) string { return strings.ReplaceAll(plain(text), "\t", " ") }
 			a.printf("%s %s\n", a.paint.dim(fmt.Sprintf("%5d |", f.Line)), spaced(f.Source))

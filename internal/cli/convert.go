@@ -21,7 +21,9 @@ func (a *app) convertCommand() *cobra.Command {
 			"is listed as a manual step, and fails when a run reaches it. Sources, and files that you edited, are left alone.",
 		Example: "  dagwright convert dags --out flows --airflow 2\n  dagwright convert dags/orders.py --out flows --dry-run",
 		RunE: func(command *cobra.Command, args []string) error {
-			in.Path = args[0]
+			if in.Path = args[0]; in.Directory == "" {
+				return ops.Errorf(ops.InvalidInput, "Name a folder for the Prefect project, as in --out flows. To write nothing, use 'dagwright assess'")
+			}
 			return show(a, command, ops.Convert(), in, a.printConverted)
 		},
 	}
@@ -31,7 +33,6 @@ func (a *app) convertCommand() *cobra.Command {
 	flags.BoolVar(&in.Strict, "strict", false, "exit 1 if there are manual steps")
 	overwriteFlag(command, &in.Destination)
 	readingFlags(command, &in.Reading)
-	_ = command.MarkFlagRequired("out") // fails only for an unknown flag
 	return command
 }
 

@@ -75,7 +75,7 @@ func planConversion(ctx context.Context, path string, reading Reading) (*reader.
 			first := result.Unknowns[0]
 			why = dag.Place{File: first.File, Line: first.Line}.String() + ": " + first.Reason
 		}
-		return nil, nil, Errorf(NotFound, "No DAG was found in %s. %s", path, why)
+		return nil, nil, Errorf(NotFound, "No DAG was found in %q. %s", path, why)
 	}
 	project, err := convert.Plan(ctx, result)
 	if err != nil && ctx.Err() == nil {

@@ -164,6 +164,7 @@ func (*Service) generateDeployment(ctx context.Context, in DeploymentInput) (Dep
 	out := Deployed{File: filepath.Join(dir, deploy.FileName), Names: []string{}, NextSteps: []string{}}
 	err = out.write(ctx, dir, in.Overwrite, func(folder *source.Output) (err error) {
 		deployments, err = deploy.Write(folder, filepath.Base(dir), deployments)
+		deploy.WarnOfMissingFlows(folder, deployments)
 		return err
 	})
 	for _, d := range deployments {

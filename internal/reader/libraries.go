@@ -19,15 +19,17 @@ func among(words string) func(string) bool {
 
 // isStandard reports whether a top-level module is in Python's standard library.
 var isStandard = among(`
-	__future__ abc argparse array ast asyncio atexit base64 binascii bisect builtins bz2 calendar cgi cmath codecs collections
-	concurrent configparser contextlib contextvars copy cProfile csv ctypes dataclasses datetime decimal difflib dis distutils email
-	encodings enum errno fcntl filecmp fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob graphlib grp gzip
-	hashlib heapq hmac html http imaplib importlib inspect io ipaddress itertools json keyword linecache locale logging lzma mailbox
-	marshal math mimetypes mmap multiprocessing netrc ntpath numbers operator optparse os pathlib pdb pickle pkgutil platform poplib
-	posixpath pprint pwd queue quopri random re reprlib resource runpy sched secrets select shelve shlex shutil signal site smtplib
-	socket socketserver sqlite3 ssl stat statistics string struct subprocess sys sysconfig syslog tarfile tempfile textwrap threading
-	time timeit token tokenize tomllib traceback tracemalloc types typing unicodedata unittest urllib uuid warnings weakref
-	webbrowser xml xmlrpc zipfile zlib zoneinfo`)
+	__future__ abc argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 calendar cgi cmath cmd code codecs
+	codeop collections colorsys compileall concurrent configparser contextlib contextvars copy copyreg cProfile csv ctypes curses
+	dataclasses datetime dbm decimal difflib dis distutils doctest email encodings ensurepip enum errno faulthandler fcntl filecmp
+	fileinput fnmatch fractions ftplib functools gc getopt getpass gettext glob graphlib grp gzip hashlib heapq hmac html http
+	imaplib imghdr importlib inspect io ipaddress itertools json keyword linecache locale logging lzma mailbox marshal math
+	mimetypes mmap modulefinder msvcrt multiprocessing netrc ntpath numbers operator optparse os pathlib pdb pickle pkgutil platform
+	plistlib poplib posixpath pprint profile pstats pty pwd py_compile pyclbr pydoc queue quopri random re readline reprlib resource
+	runpy sched secrets select selectors shelve shlex shutil signal site smtplib socket socketserver sqlite3 ssl stat statistics
+	string stringprep struct subprocess symtable sys sysconfig syslog tarfile telnetlib tempfile termios textwrap threading time
+	timeit tkinter token tokenize tomllib trace traceback tracemalloc tty types typing unicodedata unittest urllib uuid venv
+	warnings wave weakref webbrowser winreg wsgiref xml xmlrpc zipapp zipfile zipimport zlib zoneinfo`)
 
 // isWellKnown reports whether a top-level module is a public library that knows
 // nothing of Airflow, and so makes no tasks. Any other library might.

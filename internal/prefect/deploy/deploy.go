@@ -143,6 +143,15 @@ func Warnings(deployments []Deployment) []string {
 	return all
 }
 
+// WarnOfMissingFlows is for deployments whose flows someone else is to write.
+func WarnOfMissingFlows(out *source.Output, written []Deployment) {
+	for i, d := range written {
+		if file, _, _ := strings.Cut(d.flow.Entrypoint, ":"); strings.HasSuffix(file, ".py") && !out.Exists(file) {
+			written[i].warn("%s does not exist yet; `prefect deploy` needs it", file)
+		}
+	}
+}
+
 // Write merges deployments into the folder's prefect.yaml and returns those
 // that it now holds. An entry that the user wrote or edited is left alone.
 func Write(out *source.Output, project string, deployments []Deployment) ([]Deployment, error) {
@@ -153,11 +162,6 @@ func Write(out *source.Output, project string, deployments []Deployment) ([]Depl
 	merged, written, err := Merge(out, current, project, deployments)
 	if err != nil {
 		return nil, err
-	}
-	for i, d := range written {
-		if file, _, _ := strings.Cut(d.flow.Entrypoint, ":"); strings.HasSuffix(file, ".py") && !out.Exists(file) {
-			written[i].warn("%s does not exist yet; `prefect deploy` needs it", file)
-		}
 	}
 	if string(merged) == string(current) {
 		return written, nil
