@@ -41,6 +41,9 @@ func (c *Client) API(ctx context.Context) (API, error) {
 		return api, nil
 	}
 	detect := func(ctx context.Context) (API, error) {
+		if api := c.knownAPI(); api != "" {
+			return api, nil // another caller's check has just ended
+		}
 		found, err := c.Detect(ctx)
 		if err == nil {
 			c.detected.Store(&found.API)

@@ -30,6 +30,9 @@ func LoadInstances(path string, lookupEnv func(string) (string, bool)) ([]Instan
 	if len(entries) == 0 {
 		return nil, errorf(Config, "%s lists no instance. Give each a name, with host and auth under it", path)
 	}
+	if wrapper, ok := entries["instances"]; ok && wrapper.Host == "" {
+		return nil, errorf(Config, "%v", doc.Errorf(strictyaml.Path{"instances"}, "each instance's name stands at the top level: remove this line, and unindent the rest"))
+	}
 	var instances []Instance
 	defaultName := ""
 	for _, name := range slices.Sorted(maps.Keys(entries)) {

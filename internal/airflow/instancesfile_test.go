@@ -93,6 +93,7 @@ func TestFilesThatCannotBeLoaded(t *testing.T) {
 		"prod:\n  host: https://a.example\n\tauth: s3cr3t": "instances.yaml:3: not valid YAML",
 		"prod: " + entry + "prod: " + entry:                "instances.yaml:2: \"prod\" is already set on line 1",
 		"- " + entry:                                       "must hold `key: value` lines",
+		"instances:\n  prod: " + entry:                     "instances.yaml:1: each instance's name stands at the top level",
 		"my prod: " + entry:                                "name may hold only",
 		"a: " + entry + "b: " + entry:                      "instances.yaml:2: default of instance 'b' is true, and so is that of 'a'",
 		strings.Repeat("#", 2<<20):                         "larger than 1 MiB",

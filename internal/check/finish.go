@@ -47,6 +47,11 @@ func (p *pass) finish(report *Report, rebase func(string) string) {
 	for _, u := range p.unchecked {
 		report.Unchecked = append(report.Unchecked, Unchecked{rebase(u.File), u.Line, p.masker.Text(u.Reason)})
 	}
+	for at := range p.modules() {
+		if at.File != at.dagFile && slices.Contains(p.scope.paths, filepath.Join(p.Base, at.File)) {
+			report.Summary.Files++
+		}
+	}
 	for _, reading := range p.Readings {
 		if p.covers(reading.File) {
 			report.Summary.Files++

@@ -136,7 +136,11 @@ func require(link airflow.Link, need level) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return Errorf(InvalidInput, "Missing %s: give the id, or a link that holds it", strings.Join(missing, ", ")).With("field", missing[0]).With("fields", missing)
+	advice := "give the id, or a link that holds it"
+	if link.DAGID != "" {
+		advice += ". diagnose needs only the DAG, and names what failed"
+	}
+	return Errorf(InvalidInput, "Missing %s: %s", strings.Join(missing, ", "), advice).With("field", missing[0]).With("fields", missing)
 }
 
 // subject is the instance and ids that an input is about, for the log and for errors.

@@ -32,7 +32,7 @@ type Site struct {
 	Uncertain bool
 }
 
-// An Import is an import statement that ran.
+// An Import is a module that an import statement named, or whose file it loaded.
 type Import struct {
 	Site
 	Module string

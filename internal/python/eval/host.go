@@ -35,8 +35,8 @@ type Hooks struct {
 	// and is an Unknown with that Name. A module may be asked for before its
 	// package is.
 	Import func(in *Interp, name string) Value
-	// Imported is told of the module that each import statement names, once it
-	// is loaded. The module is a *Module or an *Unknown.
+	// Imported is told of the module that each import statement names, and of each file
+	// that loads on the way, such as a package's. The module is a *Module or an *Unknown.
 	Imported func(in *Interp, name string, module Value)
 	// Call is asked about every call of an Unknown; callee.Name is its dotted
 	// name, if it has one. A non-nil result is the call's value, and says that

@@ -242,6 +242,9 @@ func (in *Interp) load(name, file string, dirs []string) Value {
 		in.modules.put(entry{hash: name})
 		in.rethrow(t)
 	}
+	if in.Hooks.Imported != nil {
+		in.Hooks.Imported(in, name, module)
+	}
 	return Plain(in.modules.Lookup(name))
 }
 

@@ -30,7 +30,7 @@ type Interp struct {
 	position
 	journal
 
-	// Opened lists the data files that the code has read.
+	// Opened lists the files that the code has read by their path.
 	Opened []string
 
 	ctx          context.Context

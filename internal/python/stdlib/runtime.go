@@ -62,7 +62,9 @@ func importlibUtilModule() eval.Members {
 		},
 		"module_from_spec": func(in *interp, a *args) value {
 			s := in.Need(a, 0, "spec")
-			return in.ModuleAt(in.Str(in.Attr(s, "name")), mustExist(in, fspath(in, in.Attr(s, "origin")), false))
+			file := mustExist(in, fspath(in, in.Attr(s, "origin")), false)
+			in.Opened = append(in.Opened, file)
+			return in.ModuleAt(in.Str(in.Attr(s, "name")), file)
 		},
 	})
 }
