@@ -53,7 +53,7 @@ def main() -> int:
         graph = subprocess.run([dagwright, "graph", folder, "--json", "--airflow", version], capture_output=True)
         for dag, flow in zip(json.loads(graph.stdout)["dags"], flows, strict=True):
             total.update(["DAGs", "DAGs as plain Prefect"])
-            ready.update({"DAGs": not flow["manual"], "DAGs as plain Prefect": flow["form"] == "plain"})
+            ready.update({"DAGs": int(not flow["manual"]), "DAGs as plain Prefect": int(flow["form"] == "plain")})
             blockers.update({f"{step['kind']} {step.get('subject', '')}" for step in flow["manual"]})
             for task in dag["tasks"]:
                 kinds = [

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -47,6 +48,22 @@ def replays(request, server, tmp_path_factory):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case(case, replays):
     assert replays[case].result() == []
+
+
+UNTRANSLATED = """
+from airflow.providers.amazon.aws.sensors.bedrock import BedrockBatchInferenceSensor as Sensor
+from airflow.sdk import DAG, Asset
+
+with DAG("left", schedule=Asset("a") & Asset.ref(name="b")):
+    Sensor(task_id="wait", job_arn="j", success_state=Sensor.SuccessState.COMPLETED)
+"""
+
+
+def test_a_flow_with_manual_steps_still_imports(tmp_path):
+    (tmp_path / "left.py").write_text(UNTRANSLATED)
+    (flow,) = replaying.convert(toolbox.build(), tmp_path / "left.py", tmp_path / "flows", "--airflow", "3")
+    assert {"Asset.ref", "BedrockBatchInferenceSensor"} <= {step.get("subject") for step in flow["manual"]}
+    subprocess.run([sys.executable, "-c", "import left"], cwd=tmp_path / "flows", check=True)
 
 
 def run_graphs(project, flows, results):

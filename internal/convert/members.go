@@ -181,7 +181,7 @@ func onlyAirflowHas(attribute string) bool {
 	const names = " get_previous_ti previous_ti previous_ti_success get_previous_dagrun get_previous_scheduled_dagrun get_dagruns_between" +
 		" get_last_dagrun get_active_runs create_dagrun following_schedule previous_schedule next_dagrun_info get_template_context" +
 		" render_template_fields render_templates get_template_env clear_xcom_data get_task_states get_dagrun_state" +
-		" get_flat_relative_ids get_direct_relative_ids mark_success_url run_if skip_if "
+		" get_flat_relative_ids get_direct_relative_ids mark_success_url "
 	return strings.Contains(names, " "+attribute+" ")
 }
 
@@ -202,7 +202,13 @@ func (c *converter) checkAttribute(m *module, a *syntax.Attribute) {
 	case strings.HasPrefix(a.Attr, "__"):
 	case a.Ctx != syntax.Store:
 		if !exists && !owner.defines(a.Attr) && !owner.Is("Exception") && !owner.Is("Enum") && !owner.Is("IntEnum") || owner.Is("Word") && !exists {
-			m.note(a, untranslatedMember(owner.Symbol, a.Attr))
+			found := untranslatedMember(owner.Symbol, a.Attr)
+			if m.symbols[a.Value] != nil && owner.IsClass { // such as Asset.ref, which would raise on import
+				found.subject = lastName(a.Value) + "." + a.Attr
+				found.reason = found.subject + " has no translation"
+				m.replace(a.Span, m.spellSupport("manual.unconverted")+"("+quote(m.dottedName(a))+")")
+			}
+			m.note(a, found)
 		}
 	case treatment == support.Fixed || owner.Is("StepRun") || (owner.Is("Pipeline") && isDeploymentSetting(a.Attr)):
 		m.block(a, BlockArgument, a.Attr, "setting "+a.Attr+" after the object is made has no translation", "Give it as an argument, or do without it.")

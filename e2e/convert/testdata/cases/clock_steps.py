@@ -21,7 +21,7 @@ def say(name):
     return PythonOperator(task_id=name, python_callable=note, op_args=[name])
 
 
-with DAG("clock_steps", start_date=timezone.datetime(2024, 1, 1), schedule=timedelta(days=1)):
+with DAG("clock_steps", start_date=timezone.datetime(2024, 1, 1), end_date=timezone.datetime(2099, 1, 1, tzinfo=timezone.utc), schedule=timedelta(days=1)):
     LatestOnlyOperator(task_id="latest") >> say("only_latest")
     BranchDateTimeOperator(
         task_id="night",

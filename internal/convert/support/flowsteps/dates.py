@@ -15,6 +15,8 @@ from flowsteps.python import BaseBranchStep
 from flowsteps.schedules import aware
 from flowsteps.sensors import Sensor
 
+utc = pendulum.UTC
+
 
 def utcnow() -> datetime:
     return datetime.now(pendulum.UTC)

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from flowsteps.context import Context
+from flowsteps.errors import SkipStep
 from flowsteps.graph import StepGroup, numbered, surroundings
 from flowsteps.mapping import Expansion, GroupArgument, MappedStep
 from flowsteps.outputs import Output
@@ -115,6 +117,29 @@ def teardown(function: Callable[..., Any] | None = None, *, on_failure_fail_dagr
         return functools.partial(teardown, on_failure_fail_dagrun=on_failure_fail_dagrun)
     declarer = function if isinstance(function, StepFunction) else step(function)
     declarer.finish = functools.partial(Step.as_teardown, on_failure_fail_dagrun=on_failure_fail_dagrun)
+    return declarer
+
+
+def run_if(condition: Callable[[Context], Any], skip_message: str | None = None) -> Callable[[Any], Any]:
+    return functools.partial(_with_condition, condition, False, skip_message)
+
+
+def skip_if(condition: Callable[[Context], Any], skip_message: str | None = None) -> Callable[[Any], Any]:
+    return functools.partial(_with_condition, condition, True, skip_message)
+
+
+def _with_condition(condition: Callable[[Context], Any], skips_on: bool, message: str | None, declarer: Any) -> Any:
+    earlier = declarer.options.get("pre_execute")
+
+    def pre_execute(context: Context) -> None:
+        if earlier:
+            earlier(context)
+        answer = condition(context)
+        met, reason = answer if isinstance(answer, tuple) else (answer, None)
+        if bool(met) == skips_on:
+            raise SkipStep(reason or message or "skipped by its condition")
+
+    declarer.options = declarer.options | {"pre_execute": pre_execute}
     return declarer
 
 

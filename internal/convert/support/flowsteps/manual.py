@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABCMeta
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +18,14 @@ def refuse_in_run(name: str) -> None:
         raise ManualStep(f"{name} has no translation; see MIGRATION.md")
 
 
-class UnconvertedStep(Step):
+class WithAnyConstant(ABCMeta):
+    def __getattr__(cls, attribute: str) -> Any:
+        if not attribute[:1].isupper():
+            raise AttributeError(attribute)
+        return unconverted(f"{cls.__name__}.{attribute}")
+
+
+class UnconvertedStep(Step, metaclass=WithAnyConstant):
     """Keeps a step's place in the graph."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -29,10 +29,12 @@ def stored(value: Any, airflow: int, *, tagged: bool = True) -> Any:
     for kind in (tuple, set, frozenset):
         if isinstance(value, kind):
             return kind(stored(item, max(airflow, 3)) for item in value)
+    if isinstance(value, Decimal):  # Airflow sends it as a JSON number.
+        return Decimal(str(int(value) if value.is_finite() and int(value.as_tuple().exponent) >= 0 else float(value)))
     structured = dataclasses.is_dataclass(value) or any(
         hasattr(value, mark) for mark in ("serialize", "__attrs_attrs__", "model_dump")
     )
-    known = isinstance(value, (date, timedelta, tzinfo, Decimal)) or type(value).__module__.startswith(LIBRARIES)
+    known = isinstance(value, (date, timedelta, tzinfo)) or type(value).__module__.startswith(LIBRARIES)
     if structured or known or (airflow > 2 and type(value).__name__ == "UUID"):
         return copy.deepcopy(value)
     raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
