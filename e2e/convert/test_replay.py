@@ -52,9 +52,11 @@ def test_case(case, replays):
 
 UNTRANSLATED = """
 from airflow.providers.amazon.aws.sensors.bedrock import BedrockBatchInferenceSensor as Sensor
+from airflow.providers.slack.notifications.slack import SlackNotifier
 from airflow.sdk import DAG, Asset
 
-with DAG("left", schedule=Asset("a") & Asset.ref(name="b")):
+alert = SlackNotifier(text="failed", retry_handlers=[])
+with DAG("left", schedule=Asset("a") & Asset.ref(name="b"), on_failure_callback=alert):
     Sensor(task_id="wait", job_arn="j", success_state=Sensor.SuccessState.COMPLETED)
 """
 
@@ -62,7 +64,7 @@ with DAG("left", schedule=Asset("a") & Asset.ref(name="b")):
 def test_a_flow_with_manual_steps_still_imports(tmp_path):
     (tmp_path / "left.py").write_text(UNTRANSLATED)
     (flow,) = replaying.convert(toolbox.build(), tmp_path / "left.py", tmp_path / "flows", "--airflow", "3")
-    assert {"Asset.ref", "BedrockBatchInferenceSensor"} <= {step.get("subject") for step in flow["manual"]}
+    assert {"Asset.ref", "SlackNotifier.retry_handlers"} <= {step.get("subject") for step in flow["manual"]}
     subprocess.run([sys.executable, "-c", "import left"], cwd=tmp_path / "flows", check=True)
 
 

@@ -252,7 +252,21 @@ func (c *converter) checkKeywords(m *module, call *syntax.Call) {
 	for _, k := range call.Keywords {
 		if takes != nil && k.Name != "" && !takes(k.Name) {
 			m.note(k, untranslatedArgument(callee, k.Name))
+			m.standInIfRefused(call, k.Name)
 		}
+	}
+}
+
+// standInIfRefused keeps a file importable when a constructor would raise on one of its keywords.
+func (m *module) standInIfRefused(call *syntax.Call, keyword string) {
+	symbol := m.symbols[call.Func]
+	if symbol == nil || !symbol.IsClass {
+		return
+	}
+	if signature, _ := symbol.Member("__init__"); signature != nil && !signature.Open && !slices.Contains(signature.Names, keyword) {
+		callee := call.Func.Range()
+		m.edits = slices.DeleteFunc(m.edits, func(e edit) bool { return e.Span == callee })
+		m.replace(callee, m.spellSupport("manual.unconverted")+"("+quote(m.dottedName(call.Func))+")")
 	}
 }
 
