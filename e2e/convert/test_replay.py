@@ -55,7 +55,11 @@ from airflow.providers.amazon.aws.sensors.bedrock import BedrockBatchInferenceSe
 from airflow.providers.slack.notifications.slack import SlackNotifier
 from airflow.sdk import DAG, Asset
 
-alert = SlackNotifier(text="failed", retry_handlers=[])
+class Ours(SlackNotifier):
+    def __init__(self):
+        super().__init__(text="failed", proxy=None)
+
+alert = [SlackNotifier(text="failed", retry_handlers=[]), Ours()]
 with DAG("left", schedule=Asset("a") & Asset.ref(name="b"), on_failure_callback=alert):
     Sensor(task_id="wait", job_arn="j", success_state=Sensor.SuccessState.COMPLETED)
 """

@@ -259,14 +259,14 @@ func (c *converter) checkKeywords(m *module, call *syntax.Call) {
 
 // standInIfRefused keeps a file importable when a constructor would raise on one of its keywords.
 func (m *module) standInIfRefused(call *syntax.Call, keyword string) {
-	symbol := m.symbols[call.Func]
-	if symbol == nil || !symbol.IsClass {
-		return
+	refused := lastName(call.Func) == "__init__"
+	if symbol := m.symbols[call.Func]; symbol != nil && symbol.IsClass {
+		signature, _ := symbol.Member("__init__")
+		refused = signature != nil && !signature.Open && !slices.Contains(signature.Names, keyword)
 	}
-	if signature, _ := symbol.Member("__init__"); signature != nil && !signature.Open && !slices.Contains(signature.Names, keyword) {
-		callee := call.Func.Range()
+	if callee := call.Func.Range(); refused {
 		m.edits = slices.DeleteFunc(m.edits, func(e edit) bool { return e.Span == callee })
-		m.replace(callee, m.spellSupport("manual.unconverted")+"("+quote(m.dottedName(call.Func))+")")
+		m.replace(callee, m.spellSupport("manual.unconverted")+"("+quote(m.text(call.Func))+")")
 	}
 }
 

@@ -75,9 +75,9 @@ func (s *Schedule) timeOfDay(at int) (int, bool) {
 	for at < 24*3600 {
 		switch {
 		case !s.allows(hour, at/3600):
-			at += 3600 - at%3600
+			at = s.firstAbove(hour, at/3600, 24) * 3600
 		case !s.allows(minute, at/60%60) || s.values[second] != nil && at%60 > slices.Max(s.values[second]):
-			at += 60 - at%60
+			at += s.firstAbove(minute, at/60%60, 60)*60 - at%3600
 		case !s.allows(second, at%60):
 			at++
 		default:
@@ -85,6 +85,19 @@ func (s *Schedule) timeOfDay(at int) (int, bool) {
 		}
 	}
 	return 0, false
+}
+
+// firstAbove returns the least value of a field that is above n, or end.
+func (s *Schedule) firstAbove(field, n, end int) int {
+	if s.values[field] == nil {
+		return n + 1
+	}
+	for _, value := range s.values[field] {
+		if value > n {
+			end = min(end, value)
+		}
+	}
+	return end
 }
 
 func (s *Schedule) runsOn(t time.Time) bool {
