@@ -76,6 +76,9 @@ func (c *converter) addManual(flow *Flow, taskID string, f *finding) {
 
 // placed gives findings one of the reader's places, or the top of the DAG's file if that is not in the project.
 func (c *converter) placed(file *dagFile, at dag.Place, found ...finding) []*finding {
+	if len(found) == 0 {
+		return nil
+	}
 	m, span := c.at(at)
 	if m == nil {
 		m, span = file.module, syntax.Span{}

@@ -29,7 +29,12 @@ func newRepository(files fs.FS, absolute, base string) *repository {
 }
 
 // name turns one of the reader's paths into a name, and display does the reverse.
-func (r *repository) name(file string) string { return path.Join(r.base, file) }
+func (r *repository) name(file string) string {
+	if r.base == "." && file != "" {
+		return file
+	}
+	return path.Join(r.base, file)
+}
 
 func (r *repository) display(name string) string { return relativeTo(r.base, name) }
 
