@@ -51,7 +51,7 @@ def test_past_a_limit_of_reading(name, dagwright, tmp_path):
 HARD = {
     "an argument that shares its parts": "x = 1\nfor _ in range(80): x = [x, x]\nstep('t', params={'x': x})",
     "YAML aliases": "step('t', params=yaml.safe_load((here / 'bomb.yaml').read_text()))",
-    "a deep template": "step('t', '{{ ' + '(' * 100_000 + ' }}')",
+    "a deep template": "step('t', '{{ ' + '(' * 100_000 + '1' + ')' * 100_000 + ' }}')",
     "many unclosed tags": "step('t', '{{ {% ' * 500_000)",
     "a large template file": "step('t', 'big.sh')",
     "a template that includes itself": "step('t', 'loop.sh')",
