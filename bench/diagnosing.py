@@ -3,28 +3,16 @@
 The peer is led by a script along its shortest path, with its log filtered to the errors.
 """
 
-import json
-import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import airflow_up
 import serving
+from demo import failed_run
 from mcpclient import MCPClient, Reply
 from row import Row
 
 CAUSE = "1.204,50"
-
-
-def failed_run(binary: Path, dag_id: str, env: dict[str, str]) -> str:
-    trigger = [str(binary), "trigger", dag_id, "--yes", "--wait", "--json"]
-    for _ in range(300):  # until Airflow has parsed the file
-        answer = json.loads(subprocess.run(trigger, env=env, capture_output=True, check=False).stdout)
-        if "ui_url" in answer:
-            return str(answer["ui_url"])
-        time.sleep(1)
-    raise TimeoutError(answer["message"])
 
 
 def peer_path(client: MCPClient, link: str) -> list[Reply]:

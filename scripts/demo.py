@@ -23,16 +23,16 @@ def say(text: str) -> None:
     print(f"\n{text}", file=sys.stderr, flush=True)
 
 
-def failed_run(dagwright: Path, env: dict[str, str]) -> str:
+def failed_run(dagwright: Path, dag_id: str, env: dict[str, str]) -> str:
     """Trigger the DAG once Airflow has parsed it, and return the link that an alert would carry."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    command = [str(dagwright), "trigger", "orders", "--yes", "--wait", "--json"]
+    command = [str(dagwright), "trigger", dag_id, "--yes", "--wait", "--json"]
     while True:
         answer = json.loads(subprocess.run(command, env=env, capture_output=True, check=False).stdout)
         if "ui_url" in answer:
             return str(answer["ui_url"])
         if time.monotonic() > deadline:
-            sys.exit(f"The example DAG did not start: {answer['message']}")
+            sys.exit(f"The DAG {dag_id} did not start: {answer['message']}")
         time.sleep(1)
 
 
@@ -44,7 +44,7 @@ def main() -> None:
         settings = {"AIRFLOW_MCP_HOST": airflow.url, "AIRFLOW_MCP_USERNAME": "admin", "AIRFLOW_MCP_PASSWORD": "admin"}
         env = {key: value for key, value in os.environ.items() if not key.upper().startswith("AIRFLOW_MCP_")} | settings
         say("Running the DAG 'orders'")
-        link = failed_run(dagwright, env)
+        link = failed_run(dagwright, "orders", env)
         say(f"$ dagwright diagnose {shlex.quote(link)}\n")
         subprocess.run([dagwright, "diagnose", link], env=env, check=True)
 

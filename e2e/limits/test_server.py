@@ -6,13 +6,13 @@ import subprocess
 import time
 
 import pytest
+from airflow_up import free_port
 from conftest import capped
 
 
 @pytest.fixture(scope="module")
 def port(binary):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [binary, "mcp", "--transport", "http", "--port", str(port), "--toolsets", "dags"]
     with subprocess.Popen(command, env={}, preexec_fn=capped) as server:
         while server.poll() is None:

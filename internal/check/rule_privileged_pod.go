@@ -27,7 +27,10 @@ func privilegedPod() *Rule {
 }
 
 func turnsOnPrivileges(name string, v *dag.Value) bool {
-	on := name == "privileged" && v.Kind == dag.KindBool && v.Doubt == nil && v.Text == "True"
+	var on bool
+	if name == "privileged" {
+		on, _ = v.Bool()
+	}
 	for i := range v.Items {
 		on = on || turnsOnPrivileges("", &v.Items[i])
 	}

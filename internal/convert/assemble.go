@@ -83,8 +83,9 @@ func (c *converter) output(name string) string { return path.Join(c.ownName, rel
 func (c *converter) describeFlows(project *Project, files []*dagFile) error {
 	all, deployed := map[string]bool{}, map[string]bool{}
 	for _, file := range files {
-		packages, unknown := c.requirements(file.closure())
-		logs := slices.ContainsFunc(file.closure(), func(m *module) bool { return m.taken["logging"] || m.taken["getLogger"] })
+		closure := file.closure()
+		packages, unknown := c.requirements(closure)
+		logs := slices.ContainsFunc(closure, func(m *module) bool { return m.taken["logging"] || m.taken["getLogger"] })
 		for _, name := range packages {
 			all[name] = true
 		}

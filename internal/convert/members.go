@@ -206,7 +206,7 @@ func (c *converter) checkAttribute(m *module, a *syntax.Attribute) {
 			if m.symbols[a.Value] != nil && owner.IsClass { // such as Asset.ref, which would raise on import
 				found.subject = lastName(a.Value) + "." + a.Attr
 				found.reason = found.subject + " has no translation"
-				m.replace(a.Span, m.spellSupport("manual.unconverted")+"("+quote(m.dottedName(a))+")")
+				m.replaceWithStandIn(a.Span, m.dottedName(a))
 			}
 			m.note(a, found)
 		}
@@ -266,7 +266,7 @@ func (m *module) standInIfRefused(call *syntax.Call, keyword string) {
 	}
 	if callee := call.Func.Range(); refused {
 		m.edits = slices.DeleteFunc(m.edits, func(e edit) bool { return e.Span == callee })
-		m.replace(callee, m.spellSupport("manual.unconverted")+"("+quote(m.text(call.Func))+")")
+		m.replaceWithStandIn(callee, m.text(call.Func))
 	}
 }
 

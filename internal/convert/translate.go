@@ -64,18 +64,22 @@ func (m *module) translateBinding(b *binding) {
 		}
 		switch {
 		case i < 0 && b.scope != m.top && m.top.bindings[b.name] != nil && m.top.bindings[b.name].dotted != b.dotted:
-			m.replace(use.Span, m.spellSupport("manual.unconverted")+"("+quote(b.dotted)+")")
+			m.replaceWithStandIn(use.Span, b.dotted)
 			m.blockUnknown(b, chain)
 		case i < 0:
 			m.standIn(b)
 			m.blockUnknown(b, chain)
 		case i == 0 && len(chain) > 1 && !own.Symbol().IsClass && own.Symbol().Class() != nil && b.onlyImported(): // such as task.docker
-			m.replace(chain[1].Range(), m.spellSupport("manual.unconverted")+"("+quote(m.dottedName(chain[1]))+")")
+			m.replaceWithStandIn(chain[1].Range(), m.dottedName(chain[1]))
 			m.blockUnknown(b, chain[:2])
 		default:
 			m.translateUse(b, chain[i], i == 0 && keep)
 		}
 	}
+}
+
+func (m *module) replaceWithStandIn(span syntax.Span, name string) {
+	m.replace(span, m.spellSupport("manual.unconverted")+"("+quote(name)+")")
 }
 
 func (m *module) translateUse(b *binding, e syntax.Expr, keepName bool) {

@@ -5,6 +5,8 @@ import (
 	"unicode"
 )
 
+func breaksLine(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }
+
 // escape keeps text from being read as Markdown or HTML, or ending a cell.
 // Underscores inside a word mean nothing to Markdown, and stay readable.
 func escape(s string) string {
@@ -17,7 +19,7 @@ func escape(s string) string {
 		switch {
 		case r == '\n' || r == '\r':
 			b.WriteString("<br>")
-		case unicode.IsControl(r) || r == '\u2028' || r == '\u2029':
+		case breaksLine(r):
 			b.WriteByte(' ')
 		case r == '<':
 			b.WriteString("&lt;")
@@ -37,7 +39,7 @@ func code(command string) string {
 		fence += "`"
 	}
 	command = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || r == '\u2028' || r == '\u2029' {
+		if breaksLine(r) {
 			return ' '
 		}
 		return r
