@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md is passed by the real binary, under a cap on memory and on time."""
+"""Each limit that docs/limits.md marks is passed by the real binary, under a cap on memory and on time."""
 
 import os
 import resource

@@ -42,7 +42,9 @@ type Major int
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (m *Major) UnmarshalYAML(node *yaml.Node) error {
-	*m = ParseMajor(node.Value)
+	if node.Value != "0" { // which says that it is not stated
+		*m = ParseMajor(node.Value)
+	}
 	return nil
 }
 

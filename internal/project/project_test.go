@@ -55,6 +55,14 @@ func TestValuesAsTheyAreTyped(t *testing.T) {
 	}
 }
 
+func TestAirflowMayBeLeftUnstated(t *testing.T) {
+	for _, text := range []string{"airflow:", "airflow: 0"} {
+		if config, err := Parse(FileName, []byte(text)); err != nil || config.Airflow != 0 {
+			t.Errorf("%q: got %d, %v", text, config.Airflow, err)
+		}
+	}
+}
+
 func TestParseFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"check:\n  fail-on: error\n": `:2: unknown key "fail-on"; did you mean "fail_on"?`,
