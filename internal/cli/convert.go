@@ -17,9 +17,13 @@ func (a *app) convertCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "convert PATH --out DIR", Args: cobra.ExactArgs(1),
 		Short: "Convert DAGs to a Prefect project that behaves as they did",
-		Long: "Convert a DAG file, or a folder of them, to a Prefect project that needs no Airflow server. A task that has no\n" +
-			"translation is bridged: it runs its original code on Airflow's providers. What neither can keep is listed as a\n" +
-			"manual step, and fails when a run reaches it. Sources, and files that you edited, are left alone.",
+		Long: `Convert a DAG file, or a folder of them, to a Prefect project that needs no Airflow server. A task that has no
+translation is bridged: it runs its original code on Airflow's providers. What neither can keep is listed as a
+manual step, and fails when a run reaches it. Sources, and files that you edited, are left alone.
+
+One folder can take several conversions. One that would take a file, module name or deployment from other
+flows is refused, even with --overwrite: convert both together, or into separate folders. A renamed DAG loses
+its old deployment. A deleted DAG file keeps its flow, with a warning.`,
 		Example: "  dagwright convert dags --out flows --airflow 2\n  dagwright convert dags/orders.py --out flows --dry-run",
 		RunE: func(command *cobra.Command, args []string) error {
 			if in.Path = args[0]; in.Directory == "" {

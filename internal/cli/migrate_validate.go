@@ -20,8 +20,12 @@ func (a *app) validateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "validate DAG FLOW", Args: cobra.ExactArgs(2),
 		Short: "Check that a Prefect flow has its DAG's tasks, order, conditions, arguments and failure handling",
-		Long: "Compare a Prefect flow with the DAG that it replaces, running neither.\n" +
-			"The exit status is 1 if the flow does not compile, differs, or has an issue that must be fixed.",
+		Long: `Compare a Prefect flow with the DAG that it replaces, running neither. The exit status is 1 if the flow does
+not compile, differs, or has an issue that must be fixed.
+
+A call stands for a task if its name, task_run_name or function is the task's id, in any letter case. Failing
+that, its arguments, command or variable are tried. The sure way is .with_options(name=TASK_ID). Only the
+default parameters are compared, unless a branch reads one. Edits to flowsteps itself are not seen.`,
 		Example: "  dagwright validate dags/orders.py flows/orders.py",
 		RunE: func(command *cobra.Command, args []string) error {
 			in.DAG, in.Flow = args[0], args[1]

@@ -63,6 +63,16 @@ func (a *app) deploymentCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "generate-deployment FILE.py:FUNCTION", Args: cobra.ExactArgs(1),
 		Short: "Add a flow's deployment to prefect.yaml",
+		Long: `Add a flow's deployment to prefect.yaml, turned off. Other entries, comments and layout stay.
+
+An interval is written in UTC, so that it keeps its length over clock changes. @once gives no schedule.
+@continuous gives a trigger that goes by the deployment's name, so keep that unique. Cron's W, R and 5L are
+refused, as Prefect lacks them. A dataset trigger fires on @materialize(URI), or on the event dataset.updated
+with the URI as its resource id.
+
+Prefect takes prefect.yaml for a template, so {{ ds }} is escaped. Nothing renders it later, and prefect
+deploy warns that keep.braces has no value. In parameters, {{ prefect.variables.NAME }} and blocks are left to
+Prefect.`,
 		Example: `  dagwright generate-deployment flows/orders.py:orders --schedule '0 6 * * 1-5' --timezone Europe/Berlin
   dagwright generate-deployment flows/report.py:report --dataset s3://lake/orders --param limit=100`,
 		RunE: func(command *cobra.Command, args []string) (err error) {

@@ -8,6 +8,17 @@
 // Airflow's server or database is a manual step, which fails when a run reaches it.
 //
 // Plan writes nothing; Project.Write does.
+//
+// # Limits
+//
+//   - Where a skip and a failure both reach an all_success task, Airflow goes by whichever comes first. Here the one with fewer
+//     steps behind it counts, and the failure wins a tie. In a plain flow the failure always wins.
+//   - A plain flow whose DAG had a moving start date also runs for earlier dates.
+//   - Printing a context object, or the name of an operator or exception, gives the names of flowsteps.
+//   - A file whose path is put together at run time is copied if a literal names it or its folder. Archives are not searched
+//     for secrets.
+//   - Objects that a file makes on import are made once for each run, and each try gets a copy, so tries that run together must
+//     not share a socket.
 package convert
 
 import (

@@ -8,6 +8,24 @@
 //
 // Both verdicts are claims. Whatever was not followed turns Match into Unknown,
 // and also Differs if the missing part could be there.
+//
+// # What is compared
+//
+//   - Arguments, by name, or by position if the parameters were only renamed. One that the call does not pass counts as the
+//     task's code.
+//   - Dates and params, by the values that the flow works out from its defaults and from a sample date in a parameter named
+//     logical_date, execution_date or ds.
+//   - Mapping, as one call for each item of the cross product, or a map or loop over the very result.
+//   - A branch's callable, as the same code or the same conditions.
+//
+// An EmptyOperator may be left out if the order around it survives, a branch may become a plain if, and a trigger a call of
+// run_deployment.
+//
+// These are Unknown: an incomplete graph or a SubDAG; tasks on the flow's own threads or handed to a library; a task done by a
+// plain function; a finally or except that covers other failures than the trigger rule did; one flow for DAGs with different
+// tasks; a dropped exit status; a change to os.environ or a module's variable; a result that the flow alters before passing it
+// on; a check that the flow adds; and any other option that can change a run. Pools, outlets, how a sensor polls and blocks are
+// listed as not compared. A skip raised outside the DAG's file is not seen.
 package compare
 
 import (
@@ -84,6 +102,8 @@ type Pair struct {
 
 // A Difference is something that the flow surely does otherwise.
 type Difference struct {
+	// Kind is missing_task, extra_task, lost_order, reversed_order, lost_value, changed_argument, changed_items,
+	// changed_retries, changed_timeout, cached, failure_handling, trigger_rule, branch, skip or crash.
 	Kind     string `json:"kind"`
 	DAG      string `json:"dag_id"`
 	Task     string `json:"task_id,omitempty"`

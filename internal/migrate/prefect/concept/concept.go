@@ -3,6 +3,8 @@
 // The knowledge is the YAML under knowledge/. A look-up matches whole names
 // only, in any letter case, so a miss gives near names and never a wrong entry.
 // A class of the catalog with no entry of its own gets its family's advice.
+//
+// CI imports every example on Prefect, and runs those that have no needs key.
 package concept
 
 import (
@@ -30,6 +32,8 @@ type Entry struct {
 	Airflow string   `json:"airflow"`
 	Prefect string   `json:"prefect_equivalent"`
 	Rules   []string `json:"translation_rules"`
+	// Source is colin if the entry was written for this name (the word is kept for airflow-unfactor's clients), or fallback if
+	// it is advice for the class's family.
 	Source  string   `json:"source"`
 	Example string   `json:"example"`
 	Package string   `json:"prefect_package,omitempty"`

@@ -26,6 +26,9 @@ const (
 
 // An Issue is a fault in a flow.
 type Issue struct {
+	// Kind is one of the errors completes_despite_failure, runs_after_failure, task_may_be_cancelled, airflow_import,
+	// airflow_context, unrendered_jinja, undefined_name, copied_mask and not_in_prefect; or of the warnings lost_timeout,
+	// lost_callback, hardcoded_secret, failure_stops_unrelated_tasks, fails_where_airflow_succeeds and changed_retry_delay.
 	Kind     string   `json:"kind"`
 	Severity Severity `json:"severity"`
 	Line     int      `json:"line,omitempty"`

@@ -1,4 +1,7 @@
-"""BigQuery jobs."""
+"""BigQuery jobs.
+
+Job ids start with prefect_.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,12 @@
 """Steps that run their original code on Airflow's providers, in a process with an environment of its own.
 
 The flow still decides what runs, and keeps the values, connections and variables. bridge/flowbridge is the other side.
+
+A bridged try first imports Airflow, which takes over a second of CPU. A sensor in reschedule mode, or a deferred
+task, keeps its process and slot while it waits. A value of Airflow's or of your own class comes back as that object
+only to other bridged tasks. A task fails, and says why, if it reaches Airflow's database or API server, or if the
+flow's tasks differ from those in bridge/original. To take a task off the bridge, rewrite it in the flow's file under
+the same id, and remove that id from the call of bridge().
 """
 
 from __future__ import annotations

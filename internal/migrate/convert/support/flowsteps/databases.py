@@ -1,4 +1,8 @@
-"""Hooks for SQL databases. A driver is imported only when its database is used."""
+"""Hooks for SQL databases. A driver is imported only when its database is used.
+
+MySQL's driver is PyMySQL, and get_pandas_df needs pandas. These connections raise an error: PostgreSQL or MySQL with
+iam; MySQL with ssl, ssl_mode or cursor; Snowflake with OAuth, a proxy or private_key_content.
+"""
 
 from __future__ import annotations
 

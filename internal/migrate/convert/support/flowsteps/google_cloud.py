@@ -1,4 +1,8 @@
-"""Logging in to Google Cloud."""
+"""Logging in to Google Cloud.
+
+A connection with key_secret_name, credential_config_file, idp_issuer_url or is_anonymous raises an error: use a key,
+or application default credentials. Those were tried only as a key file that the environment names.
+"""
 
 from __future__ import annotations
 

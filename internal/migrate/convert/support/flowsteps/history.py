@@ -1,4 +1,8 @@
-"""Earlier runs of a flow, which are found in Prefect by their logical_date tags."""
+"""Earlier runs of a flow, which are found in Prefect by their logical_date tags.
+
+Only the last 200 runs are searched. A run that waits for an earlier one counts towards its deployment's concurrency
+limit.
+"""
 
 from __future__ import annotations
 

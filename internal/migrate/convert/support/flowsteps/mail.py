@@ -1,4 +1,9 @@
-"""E-mail, through the server of an SMTP connection."""
+"""E-mail, through the server of an SMTP connection.
+
+[smtp] in airflow.cfg is not read: put the server, the login and the extra from_email in the connection smtp_default.
+OAuth is not supported. The mail about a failure gives the exception's type and a link, but not its text, and a
+notifier with no subject or text sends ours, not Airflow's.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""A step that runs a container in a Kubernetes pod."""
+"""A step that runs a container in a Kubernetes pod.
+
+Unlike Airflow: a pod has no label with Airflow's version, pod_mutation_hook is not applied, and a pod is deleted when
+its step times out. Finished pods are deleted unless on_finish_action says otherwise; older providers kept them.
+resources={"request_cpu": ...}, which providers took until 4.0, still works.
+"""
 
 from __future__ import annotations
 

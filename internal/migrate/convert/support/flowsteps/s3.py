@@ -1,4 +1,8 @@
-"""Amazon S3, and logging in to AWS."""
+"""Amazon S3, and logging in to AWS.
+
+A connection with role_arn, service_config or session_kwargs raises an error: use a profile, or give the role to the
+worker. Only a connection's own keys were tried.
+"""
 
 from __future__ import annotations
 

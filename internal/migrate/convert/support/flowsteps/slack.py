@@ -1,4 +1,8 @@
-"""Messages to Slack, with a token or through an incoming webhook."""
+"""Messages to Slack, with a token or through an incoming webhook.
+
+Without username and icon_url, messages come from "Prefect", with the app's own icon. A post returns Slack's answer,
+as only the newest providers do.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Steps that run SQL."""
+"""Steps that run SQL.
+
+Statements are not logged, as they may hold secrets. Steps that take a conn_id know only the databases of
+databases.py: add a hook there for another. pyproject.toml lists only PostgreSQL's driver for them, so add pymysql or
+snowflake-connector-python if you need it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Commands on another machine."""
+"""Commands on another machine.
+
+~/.ssh/config is not read, and a connection with ciphers raises an error.
+"""
 
 from __future__ import annotations
 

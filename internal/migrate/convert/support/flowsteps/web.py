@@ -1,4 +1,7 @@
-"""HTTP requests."""
+"""HTTP requests.
+
+Unlike Airflow, no TCP keep-alive probes are sent.
+"""
 
 from __future__ import annotations
 
