@@ -44,6 +44,18 @@ var ErrNoClock = errors.New("it has no times of its own")
 
 // Timetable returns the DAG's timetable under a known version of Airflow. The error says why there is none to give.
 func (d *DAG) Timetable(airflow catalog.Version) (*Timetable, error) {
+	t, err := d.Intervals(airflow)
+	if err == nil && t.crons == nil {
+		err = t.findAnchor(d.CatchesUp(airflow))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Intervals is Timetable for dating a given run, with Manual or Given. That needs no tick from which a period counts.
+func (d *DAG) Intervals(airflow catalog.Version) (*Timetable, error) {
 	t := &Timetable{Zone: d.Zone(), ByInterval: d.Settings.DatesByInterval(airflow)}
 	t.Start, _ = d.Date("start_date")
 	t.End, _ = d.Date("end_date")
@@ -63,8 +75,8 @@ func (d *DAG) Timetable(airflow catalog.Version) (*Timetable, error) {
 	default:
 		err = ErrNoClock
 	}
-	if err == nil && t.crons == nil {
-		err = t.findAnchor(d.CatchesUp(airflow))
+	if err == nil && t.crons == nil && t.period <= 0 {
+		err = errors.New("its period is not positive")
 	}
 	if err != nil {
 		return nil, err
@@ -181,8 +193,6 @@ func (t *Timetable) readObject(v Value) error {
 // findAnchor finds a tick of a schedule that is only a period.
 func (t *Timetable) findAnchor(catchesUp bool) error {
 	switch {
-	case t.period <= 0:
-		return errors.New("its period is not positive")
 	case catchesUp && t.Start.IsZero():
 		return errors.New("its times count from a start_date that is not known")
 	case catchesUp:
@@ -272,4 +282,21 @@ func (t *Timetable) Manual(date time.Time) RunDates {
 		}
 	}
 	return run
+}
+
+// Given returns the dates of the run that a backfill makes for a logical date, or those of a manual run if that is no tick.
+func (t *Timetable) Given(date time.Time) RunDates {
+	end := date
+	switch {
+	case t == nil:
+	case !t.ByInterval:
+		end = date.Add(t.span)
+	case t.crons == nil:
+		end = date.Add(t.period)
+	case t.next(date.Add(-time.Nanosecond)).Equal(date):
+		end = t.next(date)
+	default:
+		return t.Manual(date)
+	}
+	return RunDates{end, date, date, end}
 }

@@ -53,3 +53,21 @@ func (l *Live) Params(id string) []eval.Value {
 	}
 	return given
 }
+
+// Global returns a variable of the DAG's file, or nil.
+func (l *Live) Global(name string) eval.Value { return l.session.module.Globals.Lookup(name) }
+
+// Argument returns an attribute that a task's own constructor set, or else the argument of that name, or nil.
+func (l *Live) Argument(id, name string) eval.Value {
+	t := l.graph.byID[id]
+	if t == nil {
+		return nil
+	}
+	if v := t.object.Attrs.Lookup(name); v != nil {
+		return v
+	}
+	return t.value(name)
+}
+
+// Export gives a value as plain data, in which a task's output and a DAG's param can be told.
+func (l *Live) Export(v eval.Value) dag.Value { return newExporter(l.session).value(v) }

@@ -42,6 +42,7 @@ type session struct {
 	// loadingModel is set while a model makes its own imports, which need not be installed.
 	loadingModel bool
 	stopped      *eval.Error
+	module       *eval.Module // of the file, if it is kept
 
 	everywhere doubts // about every DAG of the file
 	suspects   []suspect
@@ -104,8 +105,8 @@ func (j *job) readFile(ctx context.Context, name string) (o *outcome) {
 
 	s, module := j.evaluate(ctx, name, tree)
 	o = s.export(module)
-	if !j.opts.Keep {
-		s.in = nil // the result keeps the session, for look-ups in its functions, and need not keep this
+	if s.module = module; !j.opts.Keep {
+		s.in, s.module = nil, nil // the result keeps the session, for look-ups in its functions, and need not keep this
 	}
 	return o
 }

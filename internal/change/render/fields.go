@@ -2,26 +2,20 @@ package render
 
 import (
 	"cmp"
-	_ "embed"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
-	"dagwright/internal/hardcoded"
 	"dagwright/internal/python/eval"
 	"dagwright/internal/python/jinja"
 	"dagwright/internal/python/jinja/render"
 	"dagwright/internal/reader"
 	"dagwright/internal/redact"
 	"dagwright/internal/taskcode"
+	"dagwright/internal/taskcode/runcontext"
 )
-
-//go:embed context.py
-var contextSource []byte
 
 // A Field is a template field, or one item of a list or dict that is one.
 type Field struct {
@@ -36,119 +30,29 @@ type Field struct {
 
 // templates renders those of one DAG.
 type templates struct {
-	*reader.Live
-	env     *render.Environment
-	model   *eval.Module
-	airflow catalog.Version
-	result  *Result
-	run     eval.Value
-	masker  *redact.Masker
-	// ownSyntax is set for a DAG with Jinja settings of its own, which may change what any template means.
-	ownSyntax bool
+	*runcontext.Templates
+	result *Result
+	run    runcontext.Run
+	masker *redact.Masker
 }
 
 func newTemplates(read *reader.Result, d *dag.DAG, airflow catalog.Version, result *Result, request Request) (t *templates, err error) {
-	t = &templates{Live: read.Live(d), airflow: airflow, result: result, ownSyntax: d.Arguments.Get("jinja_environment_kwargs") != nil}
-	t.masker = redact.New(append(secretsBehind(read, d), request.Secrets...)...)
-	if t.env, err = render.NewEnvironment(t.In); err != nil {
+	t = &templates{result: result, masker: redact.New(append(runcontext.SecretsBehind(read, d), request.Secrets...)...)}
+	if t.Templates, err = runcontext.New(read, d, airflow); err != nil {
 		return nil, err
 	}
-	if t.model, err = render.Module(t.In, "airflow_context", contextSource); err != nil {
-		return nil, err
+	t.run = runcontext.Run{RunDates: result.Run.RunDates, Previous: result.Run.previous, Next: result.Run.next}
+	if result.Run.Type == "scheduled" {
+		t.run.ID = runcontext.ScheduledID(result.Run.RunDates, airflow)
 	}
-	t.env.Globals, t.env.Lenient = t.Setting("user_defined_macros"), d.Arguments.Get("template_undefined") != nil
-	t.env.Load = func(template string) (string, error) {
-		switch name, sure := read.Repo.FindTemplate(d, template); {
-		case name != "":
-			data, err := read.Repo.Read(name)
-			return string(data), err
-		case sure:
-			return "", render.ErrMissing
-		}
-		return "", errors.New("it is not in the repository")
-	}
-	if stopped := t.In.Try(func() {
-		t.env.Filters = t.call("filters", cmp.Or[eval.Value](t.Setting("user_defined_filters"), eval.None))
-		t.run = t.describe(result.Run, cmp.Or(request.Conf, "{}"))
-	}); stopped != nil {
+	if stopped := t.In.Try(func() { t.run.Conf = runcontext.FromJSON(t.In, cmp.Or(request.Conf, "{}")) }); stopped != nil {
 		return nil, stopped
 	}
 	return t, nil
 }
 
-// secretsBehind finds those in the files that a DAG was built from. In a command, one may have no sign left.
-func secretsBehind(read *reader.Result, d *dag.DAG) (secrets []string) {
-	for _, reading := range read.Readings {
-		if reading.File != d.File {
-			continue
-		}
-		files := append([]string{d.File}, reading.Files...)
-		for _, imported := range reading.Imports {
-			files = append(files, imported.File)
-		}
-		for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-			data, _ := read.Repo.Read(read.Repo.Name(file)) // a library has no file
-			text, tree := string(data), read.Module(file)
-			if tree != nil {
-				text = tree.File.Text
-			}
-			for _, span := range hardcoded.Spans(text, tree) {
-				secrets = append(secrets, text[span.Start:span.End])
-			}
-		}
-	}
-	return secrets
-}
-
-func (t *templates) call(function string, arguments ...eval.Value) eval.Value {
-	return t.In.Call(t.model.Globals.Lookup(function), arguments...)
-}
-
-// describe gives a run as context.py takes it.
-func (t *templates) describe(run Run, conf string) eval.Value {
-	dates, described := t.In.NewDict(), t.In.NewDict()
-	for name, date := range map[string]time.Time{
-		"logical_date": run.LogicalDate, "data_interval_start": run.IntervalStart, "data_interval_end": run.IntervalEnd,
-		"prev_execution_date": run.previous, "next_execution_date": run.next,
-	} {
-		if !date.IsZero() {
-			t.In.Store(dates, name, eval.Str(isoFormat(date)))
-		}
-	}
-	var id eval.Value = t.In.Unknown("the id that a manual run is given")
-	if run.Type == "scheduled" && t.airflow.Has(catalog.RunIDsByLogicalDate) {
-		id = eval.Str("scheduled__" + isoFormat(run.LogicalDate))
-	} else if run.Type == "scheduled" {
-		id = eval.Str("scheduled__" + isoFormat(run.StartsAt))
-	}
-	t.In.Store(described, "dates", dates)
-	t.In.Store(described, "id", id)
-	t.In.Store(described, "conf", eval.Str(conf))
-	return described
-}
-
-// contextOf returns the look-up of a task's context, which is made at its first use.
-func (t *templates) contextOf(task string) func(name string) eval.Value {
-	var keys eval.Value
-	notKnown := func(what string) eval.Value { return t.In.Unknown("%s, which only the run knows", what) }
-	return func(name string) eval.Value {
-		lifetime, always := catalog.ContextKey(name)
-		if !t.airflow.Has(lifetime) {
-			return nil
-		}
-		if keys == nil {
-			keys = t.call("context", t.DAG(), t.Task(task), t.In.NewList(t.Params(task)...), t.run,
-				eval.Func("not_known", func(in *eval.Interp, a *eval.Args) eval.Value { return notKnown(in.Str(a.Pos[0])) }))
-		}
-		if !always {
-			return notKnown(name)
-		}
-		return t.In.Call(t.In.Attr(keys, "get"), eval.Str(name), notKnown(name))
-	}
-}
-
 func (t *templates) fields(task taskcode.Task) []Field {
-	fields, context := []Field{}, t.contextOf(task.ID)
+	fields, context := []Field{}, t.Context(t.run, task.ID)
 	for _, f := range task.FieldsWhere(func(v *dag.Value) bool { return v.Kind != dag.KindNone }) {
 		hasTags := !f.Value.Walk(func(part dag.Value) bool { return !jinja.HasTags(part.Text) })
 		if !f.Rendered || !f.Sure && !hasTags {
@@ -225,7 +129,7 @@ func (t *templates) field(task taskcode.Task, v dag.Value, context func(string) 
 	if !task.NamesTemplate(v.Text) {
 		return t.text(v.Text, context)
 	}
-	switch text, err := t.env.Load(v.Text); {
+	switch text, err := t.Env.Load(v.Text); {
 	case errors.Is(err, render.ErrMissing):
 		f.Error = "TemplateNotFound: " + v.Text
 	case err != nil:
@@ -244,10 +148,7 @@ func isPlain(part dag.Value) bool {
 }
 
 func (t *templates) text(source string, context func(string) eval.Value) Field {
-	if t.ownSyntax {
-		return Field{Text: source, NotKnown: []render.Gap{{Reason: "the DAG's jinja_environment_kwargs"}}}
-	}
-	rendered, err := t.env.Render(source, context)
+	rendered, err := t.Render(source, context)
 	if err != nil {
 		return Field{Error: t.masker.Text(err.Error())}
 	}

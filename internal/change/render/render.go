@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"dagwright/internal/catalog"
@@ -156,9 +155,4 @@ func (r *Result) chooseRun(d *dag.DAG, airflow catalog.Version, request Request)
 	if r.Run.Type == "manual" {
 		r.Notes = append(r.Notes, "No scheduled run has that logical date, so this is a run that is triggered with it.")
 	}
-}
-
-// isoFormat spells a time as Python does in UTC.
-func isoFormat(t time.Time) string {
-	return strings.TrimSuffix(t.UTC().Format("2006-01-02T15:04:05.000000"), ".000000") + "+00:00"
 }

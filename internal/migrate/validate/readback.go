@@ -14,19 +14,29 @@ import (
 	"dagwright/internal/repo"
 )
 
-// readPipelines reads a file whose flows run pipelines of the support package. It
+// ReadPipelines reads a file whose flows run pipelines of the support package. It
 // returns nil for any other file. The caller closes the result's repository.
+// In what is read, a flow is a function that returns the arguments of its pipeline's run, as a dict.
 //
 // The reader does the work: for it, the support package is replaced by one that
 // passes on Airflow's names, so that the pipelines come back as DAGs. Edits to
 // the support package itself are therefore not seen.
-func readPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
+func ReadPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
 	found := &compare.Pipelines{Tree: r.Flow, NewName: newName, Ignores: ignores}
 	var edits []rewrite.Edit
+	replace := func(span syntax.Span, first, last string) { // keeps the numbers of the lines
+		lines := strings.Repeat("\n", r.Flow.File.Line(span.End)-r.Flow.File.Line(span.Start))
+		edits = append(edits, rewrite.Edit{Span: span, Text: first + lines + last})
+	}
 	for _, statement := range r.Flow.Body {
-		if isForPrefect(statement, found) {
-			span, file := syntax.Extent(statement), r.Flow.File
-			edits = append(edits, rewrite.Edit{Span: span, Text: "pass" + strings.Repeat("\n", file.Line(span.End)-file.Line(span.Start))})
+		if function, ok := statement.(*syntax.FunctionDef); ok {
+			if flow, ok := pipelineFlow(r.Flow, function); ok {
+				found.Flows = append(found.Flows, flow)
+				replace(function.Decorators[0].Range(), "(lambda function: function", ")")
+				replace(flow.Run.Func.Range(), "(lambda logical_date=None, **given: dict(given, logical_date=logical_date)", ")")
+			}
+		} else if isForPrefect(statement, found) {
+			replace(syntax.Extent(statement), "pass", "")
 		}
 	}
 	if len(found.Flows) == 0 {
@@ -43,7 +53,7 @@ func readPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
 		return nil, err
 	}
 	// The disguise imports names of both major versions.
-	if found.Read, err = reader.Read(ctx, snapshot, reader.Options{Variables: r.Reading.Variables, Env: r.Reading.Env}); err != nil {
+	if found.Read, err = reader.Read(ctx, snapshot, reader.Options{Variables: r.Reading.Variables, Env: r.Reading.Env, Keep: r.Reading.Keep}); err != nil {
 		snapshot.Close()
 		return nil, err
 	}
@@ -65,24 +75,18 @@ func isForPrefect(statement syntax.Stmt, found *compare.Pipelines) bool {
 		return n.Module == "prefect"
 	case *syntax.ExprStmt:
 		call, ok := n.Value.(*syntax.Call)
-		if ok && syntax.LastName(call.Func) == "bridge" && len(call.Keywords) == 1 {
-			found.BridgeLines = append(found.BridgeLines, found.Tree.File.Line(n.Start))
+		if ok && syntax.LastName(call.Func) == "bridge" && len(call.Keywords) > 0 {
+			found.BridgeLines, found.Marks = append(found.BridgeLines, found.Tree.File.Line(n.Start)), append(found.Marks, call)
 			return true
 		}
 		if ok = ok && syntax.LastName(call.Func) == "manual" && len(call.Args) == 2; ok {
-			found.ManualLines = append(found.ManualLines, found.Tree.File.Line(n.Start))
+			found.ManualLines, found.Marks = append(found.ManualLines, found.Tree.File.Line(n.Start)), append(found.Marks, call)
 		}
 		return ok
 	case *syntax.Assign:
 		if call, ok := n.Value.(*syntax.Call); ok && strings.HasPrefix(syntax.LastName(call.Func), "unconverted") {
 			found.BridgeLines = append(found.BridgeLines, found.Tree.File.Line(n.Start))
 		}
-	case *syntax.FunctionDef:
-		flow, ok := pipelineFlow(found.Tree, n)
-		if ok {
-			found.Flows = append(found.Flows, flow)
-		}
-		return ok
 	}
 	return false
 }
@@ -107,6 +111,7 @@ func pipelineFlow(tree *syntax.Module, function *syntax.FunctionDef) (flow compa
 			flow.Name = name
 		}
 	}
+	flow.Receiver = tree.File.Slice(method.Value.Range())
 	if named, ok := method.Value.(*syntax.Call); ok && len(named.Args) == 1 {
 		flow.Pipeline, _ = syntax.StringOf(named.Args[0])
 	} else if value := resolve.Of(tree).Binding(method.Value).Value(); value != nil {

@@ -55,7 +55,7 @@ func Run(ctx context.Context, r Request) (*compare.Structure, []lint.Issue, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	pipelines, err := readPipelines(ctx, r)
+	pipelines, err := ReadPipelines(ctx, r)
 	if err != nil {
 		return nil, nil, err
 	}

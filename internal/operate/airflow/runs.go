@@ -9,18 +9,20 @@ import (
 
 // Run is a run of a DAG.
 type Run struct {
-	DAGID       string          `json:"dag_id"`
-	ID          string          `json:"dag_run_id"`
-	State       string          `json:"state"`
-	Type        string          `json:"run_type"`
-	LogicalDate Time            `json:"logical_date"` // may be zero on Airflow 3
-	RunAfter    Time            `json:"run_after"`    // on Airflow 2, the logical date
-	QueuedAt    Time            `json:"queued_at"`    // Airflow 3
-	Start       Time            `json:"start_date"`
-	End         Time            `json:"end_date"`
-	Note        string          `json:"note"`
-	Conf        json.RawMessage `json:"conf"`
-	Commit      string          `json:"bundle_version"` // Airflow 3, where the bundle has versions
+	DAGID         string          `json:"dag_id"`
+	ID            string          `json:"dag_run_id"`
+	State         string          `json:"state"`
+	Type          string          `json:"run_type"`
+	LogicalDate   Time            `json:"logical_date"` // may be zero on Airflow 3
+	RunAfter      Time            `json:"run_after"`    // on Airflow 2, the logical date
+	IntervalStart Time            `json:"data_interval_start"`
+	IntervalEnd   Time            `json:"data_interval_end"`
+	QueuedAt      Time            `json:"queued_at"` // Airflow 3
+	Start         Time            `json:"start_date"`
+	End           Time            `json:"end_date"`
+	Note          string          `json:"note"`
+	Conf          json.RawMessage `json:"conf"`
+	Commit        string          `json:"bundle_version"` // Airflow 3, where the bundle has versions
 
 	Version       int    `json:"-"` // of the DAG, the newest that this run used; 0 on Airflow 2
 	VersionCommit string `json:"-"` // the commit whose text Airflow now keeps for Version

@@ -46,7 +46,9 @@ func (in *Interp) Throw(exception Value) {
 	} else if !ok {
 		in.Raise("TypeError", "exceptions must derive from BaseException")
 	}
-	in.Work(20 + in.depth)
+	if in.Work(20 + in.depth); in.Hooks.Thrown != nil {
+		in.Hooks.Thrown(in, object)
+	}
 	in.rethrow(&thrown{object, in.Route(), graver(mark, graver(in.taint, in.assumed)), in.InLibrary()})
 }
 

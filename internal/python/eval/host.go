@@ -88,6 +88,8 @@ type Hooks struct {
 	// and nothing is merged. The node is the condition; or it is the *syntax.For
 	// or *syntax.Comprehension over an unknown, which then runs once or not at all.
 	Decide func(in *Interp, condition *Unknown, node syntax.Node) (truth, ok bool)
+	// Thrown is told of each exception, also on a way that is then dropped.
+	Thrown func(in *Interp, exception *Object)
 	// GaveUp is told when a native function gave up, and so did not finish.
 	GaveUp func(in *Interp, fn *Builtin, a *Args, why *Unknown)
 }

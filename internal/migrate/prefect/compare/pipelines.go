@@ -23,6 +23,8 @@ type Pipelines struct {
 	ManualLines []int
 	// BridgeLines hold those that bridge steps, or make stand-ins for what has no translation.
 	BridgeLines []int
+	// Marks are the calls of manual and bridge.
+	Marks []*syntax.Call
 	// NewName spells a dotted name of Airflow's and its counterpart alike, and gives "" for any other.
 	NewName func(dotted string) string
 	// Ignores reports whether an argument of one of Airflow's classes makes no difference to its counterpart.
@@ -34,6 +36,8 @@ type PipelineFlow struct {
 	Name     string
 	Function *syntax.FunctionDef
 	Run      *syntax.Call
+	// Receiver is the pipeline as the call spells it.
+	Receiver string
 	// Pipeline is its id, and PipelineLine where it is declared, if the flow gives it by a variable.
 	Pipeline     string
 	PipelineLine int

@@ -197,6 +197,8 @@ func (h *host) start(d *definition, a *eval.Args, waitFor eval.Value, repeated b
 		h.runInside(c, a)
 	case d.isFlow:
 		h.doubt(MayHideFaults|MayHideWork, "the subflow %s cannot be read", d.function)
+	case h.run.Cast != nil:
+		h.perform(c, a)
 	}
 	return c
 }

@@ -38,6 +38,7 @@ type Graph struct {
 	steps    map[string]*Step
 	decisive map[string]bool // settings whose defaults kept some call from being made
 	calls    int
+	replay   Replay // zero unless the flow is replayed
 }
 
 // Explore goes through a flow in every way. A task that can only return some of

@@ -168,6 +168,9 @@ type Run struct {
 	// Guessed is set if a failure led to a condition that had to be guessed.
 	Guessed bool
 
+	// Cast played it, if it is a replay.
+	Cast Cast
+
 	choices []choice
 	varied  map[string]bool
 }

@@ -62,6 +62,7 @@ func newHost(ctx context.Context, g *Graph, run *Run) *host {
 		Library: library, EagerAsync: true, Host: h,
 		Hooks: eval.Hooks{Call: h.callUnknown, Decide: h.decide, Skipped: h.skipped, Lost: h.lost},
 	})
+	h.takeCast()
 	return h
 }
 
@@ -96,7 +97,11 @@ func (h *host) runFlow(number int) *eval.Error {
 	h.active, h.graph.Options, h.graph.Dated = true, h.optionsOf(d), h.dated[d.declared]
 	err := h.in.Try(func() {
 		h.failure = h.in.NewException(h.class.failure, "a task failed")
-		h.run.Failed = !h.completes(h.flowBody(d, h.parameters(d.declared)))
+		if h.run.Cast == nil {
+			h.run.Failed = !h.completes(h.flowBody(d, h.parameters(d.declared)))
+		} else if a := h.run.Cast.Start(h.in, d.declared, h.graph.Dated); a != nil {
+			h.run.Failed = !h.completes(h.flowBody(d, a))
+		}
 	})
 	for _, c := range h.coroutines {
 		if !c.started {

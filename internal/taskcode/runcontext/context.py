@@ -72,10 +72,12 @@ def filters(own: Any) -> dict[str, Any]:
     return {**FILTERS, **(own or {})}
 
 
-def context(dag: Any, task: Any, params: list[Any], run: dict[str, Any], not_known: NotKnown) -> dict[str, Any]:
-    """`run` has the run's id and conf, and its dates as text. A date is absent if it is not known."""
+def context(
+    dag: Any, task: Any, params: list[Any], run: dict[str, Any], ti: dict[str, Any], not_known: NotKnown
+) -> dict[str, Any]:
+    """`run` has its dates as text, less those that are not known. `ti` has what is known of the task instance."""
     dates = {name: pendulum.parse(text) for name, text in run["dates"].items()}
-    logical, conf = dates["logical_date"], json.loads(run["conf"])
+    logical, conf = dates["logical_date"], run["conf"]
     keys = {**dates, "dag": dag, "task": task, "execution_date": logical, "run_id": run["id"]}
     keys.update({name: spell(logical) for name, spell in FILTERS.items()})
     days = {
@@ -87,10 +89,10 @@ def context(dag: Any, task: Any, params: list[Any], run: dict[str, Any], not_kno
     for name, day in days.items():
         if day:
             keys[f"{name}_ds"], keys[f"{name}_ds_nodash"] = FILTERS["ds"](day), FILTERS["ds_nodash"](day)
-    keys["params"] = {**params[0], **params[1], **params[2], **conf}
+    keys["params"] = {**params[0], **params[1], **params[2], **run["params"], **conf}
     keys["task_instance_key_str"] = f"{dag.dag_id}__{task.task_id}__{keys['ds_nodash']}"
     ids = {"dag_id": dag.dag_id, "run_id": run["id"]}
-    keys["ti"] = keys["task_instance"] = Partly("ti", not_known, task=task, task_id=task.task_id, **ids)
+    keys["ti"] = keys["task_instance"] = Partly("ti", not_known, task=task, task_id=task.task_id, **ids, **ti)
     # These are datetimes of Python's own, with none of pendulum's methods.
     plain = {
         name: datetime.datetime.fromisoformat(text) for name, text in run["dates"].items() if "execution" not in name
