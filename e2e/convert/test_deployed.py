@@ -1,5 +1,6 @@
 """A converted project deploys, and runs on a real worker."""
 
+import shutil
 from pathlib import Path
 
 import replaying
@@ -46,3 +47,31 @@ def test_scheduled_run_gets_airflows_dates_and_reaches_other_flows(api, worker, 
     ]
     (triggered,) = eventually(lambda: api.runs(api.get("/deployments/name/on_orders/on-orders")))
     assert api.final_state(triggered)["type"] == "COMPLETED"
+
+
+CLONED = """
+from airflow import DAG
+from airflow.operators.bash import BashOperator
+
+with DAG("cloned", schedule=None):
+    BashOperator(task_id="greet", bash_command="greet.sh", trigger_rule="all_done")
+"""
+
+
+def test_a_worker_clones_the_project_from_its_remote(api, worker, tmp_path):
+    checkout, remote, effects = tmp_path / "checkout", tmp_path / "remote.git", tmp_path / "effects.txt"
+    run("git", "init", "--bare", remote)
+    run("git", "clone", remote, checkout)
+    (checkout / "dags").mkdir()
+    (checkout / "dags/cloned.py").write_text(CLONED)
+    (checkout / "dags/greet.sh").write_text(f"echo hello > {effects}")
+    replaying.convert(toolbox.build(), checkout / "dags", checkout / "new/flows", "--airflow", "2")
+    run("git", "add", ".", cwd=checkout)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "-m", "Convert", cwd=checkout)
+    run("git", "push", "origin", "HEAD", cwd=checkout)
+    run("prefect", "--no-prompt", "deploy", "--all", cwd=checkout / "new/flows")
+    shutil.rmtree(checkout)
+
+    deployment = api.get("/deployments/name/cloned/cloned")
+    assert api.final_state(api.post(f"/deployments/{deployment['id']}/create_flow_run"))["type"] == "COMPLETED"
+    assert effects.read_text() == "hello\n"

@@ -7,6 +7,7 @@ import (
 	"dagwright/internal/dag"
 	"dagwright/internal/git"
 	"dagwright/internal/migrate/convert"
+	"dagwright/internal/migrate/prefect/deploy"
 	"dagwright/internal/reader"
 	"dagwright/internal/source"
 )
@@ -106,6 +107,7 @@ func (*Service) convert(ctx context.Context, in ConvertInput) (Converted, error)
 		return Converted{}, err
 	}
 	project.KeepOutOfGit(ignored)
+	project.Remote = git.RemoteOf(ctx, dir)
 	out := Converted{Directory: dir, DryRun: in.DryRun, Flows: project.Flows, Unread: project.Unread, Files: project.Paths(), strict: in.Strict}
 	if !in.Whole {
 		out.shorten(in.Offset)
@@ -122,6 +124,9 @@ func (*Service) convert(ctx context.Context, in ConvertInput) (Converted, error)
 	out.NextSteps = []string{
 		"Work through MIGRATION.md.",
 		"Install the packages with `uv sync`, and deploy with `uv run prefect --no-prompt deploy --all`. Schedules and triggers are off until you turn them on.",
+	}
+	if project.Remote.URL != "" {
+		out.NextSteps = append(out.NextSteps, deploy.Project{Remote: project.Remote}.CodeStep())
 	}
 	return out, err
 }

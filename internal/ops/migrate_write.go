@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"dagwright/internal/git"
 	"dagwright/internal/migrate/prefect/deploy"
 	"dagwright/internal/migrate/prefect/report"
 	"dagwright/internal/migrate/prefect/scaffold"
@@ -109,12 +110,12 @@ func (*Service) scaffold(ctx context.Context, in ScaffoldInput) (Scaffolded, err
 	name := cmp.Or(in.ProjectName, filepath.Base(dir))
 	project, err := scaffold.Plan(scaffold.Options{
 		Name: name, Workspace: in.Workspace, Flows: in.FlowNames,
-		Schedule: string(in.Schedule), Timezone: in.Timezone, Docker: *in.Docker, GitHubActions: *in.GitHubActions,
+		Schedule: string(in.Schedule), Timezone: in.Timezone, Docker: *in.Docker, GitHubActions: *in.GitHubActions, Remote: git.RemoteOf(ctx, dir),
 	})
 	if err != nil {
 		return Scaffolded{}, Errorf(InvalidInput, "%v", err)
 	}
-	template, err := deploy.Render(project.Package, project.Deployments)
+	template, err := deploy.Render(project.Deploy, project.Deployments)
 	if err != nil {
 		return Scaffolded{}, err
 	}
@@ -130,7 +131,7 @@ func (*Service) scaffold(ctx context.Context, in ScaffoldInput) (Scaffolded, err
 	if !slices.Contains(out.Files, deploy.FileName) {
 		out.NextSteps = append(out.NextSteps, "Your prefect.yaml was left alone. Add the flows to it with generate_deployment.")
 	}
-	out.NextSteps = append(out.NextSteps, deploy.NextSteps(project.Deployments)...)
+	out.NextSteps = append(out.NextSteps, deploy.NextSteps(project.Deploy, project.Deployments)...)
 	out.Warnings = deploy.Warnings(project.Deployments)
 	return out, err
 }
@@ -170,9 +171,10 @@ func (*Service) generateDeployment(ctx context.Context, in DeploymentInput) (Dep
 	if err != nil {
 		return Deployed{}, Errorf(InvalidInput, "%v", err)
 	}
+	project := deploy.Project{Name: filepath.Base(dir), Remote: git.RemoteOf(ctx, dir)}
 	out := Deployed{File: filepath.Join(dir, deploy.FileName), Names: []string{}, NextSteps: []string{}}
 	err = out.write(ctx, dir, in.Overwrite, func(folder *source.Output) (err error) {
-		deployments, err = deploy.Write(folder, filepath.Base(dir), deployments)
+		deployments, err = deploy.Write(folder, project, deployments)
 		deploy.WarnOfMissingFlows(folder, deployments)
 		return err
 	})
@@ -186,7 +188,7 @@ func (*Service) generateDeployment(ctx context.Context, in DeploymentInput) (Dep
 		out.NextSteps = append(out.NextSteps, "On Prefect Cloud, choose the workspace "+in.Workspace+" with `prefect cloud workspace set`.")
 	}
 	if len(deployments) > 0 {
-		out.NextSteps = append(out.NextSteps, deploy.NextSteps(deployments)...)
+		out.NextSteps = append(out.NextSteps, deploy.NextSteps(project, deployments)...)
 	}
 	out.Warnings = slices.Concat(in.warnings, deploy.Warnings(deployments))
 	return out, err

@@ -37,6 +37,9 @@ func IsKeyFor(client, value string) bool {
 	return faintSign.admits(value) && isGenerated(value) && !describes(lastWord(client))
 }
 
+// MayBeKeyIn reports whether a value that has nothing but the name of its file to go by looks like a key.
+func MayBeKeyIn(stem, value string) bool { return LooksIssued(value) && !describes(lastWord(stem)) }
+
 // LooksIssued reports whether text has a word that looks like a generated key, whatever stands around it.
 // Many ids look so too, which is why that alone masks nothing.
 func LooksIssued(text string) bool {

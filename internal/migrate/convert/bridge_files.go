@@ -70,7 +70,7 @@ func (c *converter) addBridge(project *Project, files []*dagFile) error {
 
 func bridgeSetup(unknown []string) []SetupStep {
 	steps := []SetupStep{{"bridge", "environment", "Bridged tasks run in an environment of their own. In " + bridgeProject + ", pin the versions that you run today, " +
-		"and add the providers of your connections' types; then install it on the worker. Or set FLOWSTEPS_AIRFLOW_PYTHON to a Python that has them.",
+		"and add the providers of your connections' types; then install it on the worker. A worker that clones the code needs FLOWSTEPS_AIRFLOW_PYTHON to name that Python, or another that has them.",
 		"uv sync --project " + support.BridgeFolder}}
 	for _, module := range unknown {
 		steps = append(steps, SetupStep{"bridge", module, "Add the package that provides the module " + module + " to " + bridgeProject + ".", "uv add --project " + support.BridgeFolder + " PACKAGE"})

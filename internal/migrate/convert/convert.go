@@ -28,6 +28,7 @@ import (
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
+	"dagwright/internal/git"
 	"dagwright/internal/migrate/prefect/deploy"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
@@ -44,6 +45,8 @@ type Project struct {
 	// prefect.yaml, MIGRATION.md, pyproject.toml and import_paths.py.
 	Files    map[string]File
 	Packages []string
+	// Remote is where workers clone the project from. The caller may set it before Write.
+	Remote git.Remote
 
 	name        string // of what was converted
 	path        string // of the same, absolute

@@ -40,19 +40,42 @@ func (c *converter) isPrivate(folder string) bool {
 func holdsKeys(name string, data []byte) bool {
 	// Without its zero bytes, UTF-16 and much of a binary file reads as ASCII.
 	text := string(bytes.ReplaceAll(data, []byte{0}, nil))
-	if redact.IsKeyFile(name) || strings.Contains(text, "PRIVATE KEY-----") {
+	if redact.IsKeyFile(name) || strings.Contains(text, "PRIVATE KEY-----") || isBareKey(name, text) {
 		return true
-	}
-	// As token.txt and secrets/warehouse.txt do, the path may name a value that stands alone.
-	if word := strings.Trim(text, " \t\r\n\"\ufeff"); len(word) < 4096 && !strings.ContainsAny(word, " \n{") {
-		if redact.Holds(strings.TrimSuffix(path.Base(name), path.Ext(name)), word) || redact.Holds(path.Base(path.Dir(name)), word) {
-			return true
-		}
 	}
 	// Compressed bytes spell a short name now and then, but not with a printable value after it.
 	return len(text) < len(data) && slices.ContainsFunc(redact.Find(text), func(s redact.Span) bool {
 		start := text[s.Start:min(s.End, s.Start+6)]
 		return (len(start) == 6 || 3*len(text) < 2*len(data)) && !strings.ContainsFunc(start, func(r rune) bool { return r < ' ' || r > '~' })
+	})
+}
+
+// isBareKey reports whether a file is only values, with no name inside to judge them by, and one may be a key.
+// Either the path says so, as token.txt and secrets/warehouse.txt do, or the value looks generated.
+func isBareKey(name, text string) bool {
+	const longest, mostValues = 8192, 4 // A longer list of generated words is one of ids.
+	if len(text) > longest {
+		return false
+	}
+	var values []string
+	for line := range strings.Lines(strings.ToValidUTF8(text, "")) {
+		value := strings.TrimPrefix(strings.Trim(line, " \t\r\n\"'\ufeff"), "Bearer ")
+		if value == "" || value[0] == '#' {
+			continue
+		}
+		if strings.ContainsAny(value, " \t{") {
+			return false
+		}
+		values = append(values, value)
+	}
+	// Base64 is wrapped at 64 or 76 columns.
+	isOneWrapped := len(values) > mostValues && (len(values[0]) == 64 || len(values[0]) == 76) && len(values[len(values)-1]) <= len(values[0])
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	return slices.ContainsFunc(values, func(value string) bool {
+		isNamed := redact.Holds(stem, value) || redact.Holds(path.Base(path.Dir(name)), value)
+		isRecord := strings.ContainsAny(strings.TrimRight(value, "="), ",;=<")
+		looksIssued := !isRecord && redact.MayBeKeyIn(stem, value)
+		return isNamed && (len(values) == 1 || looksIssued) || looksIssued && (len(values) <= mostValues || isOneWrapped)
 	})
 }
 

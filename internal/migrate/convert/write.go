@@ -56,8 +56,7 @@ uv run prefect worker start --pool default
 
 Schedules and triggers start turned off, so that a DAG and its flow never both run.
 
-The worker loads the code from the folder that you deploy from. For a worker on another machine, deploy from the
-Dockerfile's image, or add a ` + "`pull` step to `prefect.yaml`" + `.
+The ` + "`pull` step in `prefect.yaml`" + ` says where workers get the code. Without one, they load it from the folder that you deploy from.
 
 ## Operate
 
@@ -130,7 +129,7 @@ func (p *Project) Write(out *source.Output) (outcome Outcome, err error) {
 	if err := m.writeFiles(); err != nil {
 		return outcome, err
 	}
-	deployments, err := deploy.Write(out, name, m.deployable())
+	deployments, err := deploy.Write(out, deploy.Project{Name: name, Remote: p.Remote, ImageFolder: scaffold.ImageFolder}, m.deployable())
 	if err != nil {
 		return outcome, err
 	}

@@ -7,7 +7,6 @@ python flowruns.py clear FLOW_RUN_ID TASK_ID
 from __future__ import annotations
 
 import argparse
-import asyncio
 import functools
 import json
 import os
@@ -20,12 +19,12 @@ from typing import Any
 
 import pendulum
 from prefect import get_client
-from prefect._vendor.croniter import croniter  # The one that Prefect's scheduler uses.
 from prefect.cache_policies import CachePolicy
 from prefect.client.schemas import filters
 from prefect.context import get_run_context
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run, task_run
+from prefect.server.schemas import core, schedules
 from prefect.states import Completed, Scheduled
 
 DATE_TAG = "logical_date:"
@@ -60,14 +59,31 @@ def utc(when: datetime | str) -> pendulum.DateTime:
     return pendulum.parse(str(when)).in_timezone("UTC")
 
 
+def dates_of(schedule: Any, most: int, start: datetime, end: datetime | None = None) -> list[pendulum.DateTime]:
+    """Ask the code of Prefect's scheduler. Its coroutine never waits, so this works in an event loop and outside one."""
+    try:
+        schedule.get_dates(n=most, start=start, end=end).send(None)
+    except StopIteration as done:
+        return [utc(date) for date in done.value]
+    raise RuntimeError("This release of Prefect needs an event loop to work out a schedule.")
+
+
 def tick(cron: str, timezone: Any, when: pendulum.DateTime, *, before: bool) -> pendulum.DateTime:
     """Fixed hours follow the wall clock over a clock change; hourly schedules follow elapsed time."""
-    local = when.in_timezone(timezone)
-    wall = datetime.combine(local.date(), local.time())
-    ticks = croniter(PRESETS.get(cron, cron), wall)
-    found = ticks.get_prev(datetime) if before else ticks.get_next(datetime)
-    if ticks.expanded[1] == ["*"]:
-        return when.in_timezone("UTC") + (found - wall)
+    local, cron = when.in_timezone(timezone), PRESETS.get(cron, cron)
+    wall, schedule = local.replace(tzinfo=pendulum.UTC), schedules.CronSchedule(cron=cron, timezone="UTC")
+
+    def after(moment: pendulum.DateTime) -> pendulum.DateTime:
+        return dates_of(schedule, 1, moment.replace(microsecond=0).add(seconds=1))[0]
+
+    reach = timedelta(minutes=1)  # Prefect looks only forwards.
+    while before and after(wall - reach) >= wall:
+        reach *= 2
+    found = after(wall - reach if before else wall)
+    while before and (following := after(found)) < wall:
+        found = following
+    if cron.split()[1] in ("*", "*/1", "0-23"):
+        return when.in_timezone("UTC") + timedelta(seconds=found.timestamp() - wall.timestamp())
     return pendulum.datetime(*found.timetuple()[:6], tz=local.tzinfo, fold=1).in_timezone("UTC")
 
 
@@ -167,18 +183,16 @@ def clear(client: Any, run_id: str, task_id: str) -> None:
 
 def backfill(client: Any, name: str, first: str, last: str) -> None:
     """Start a run for each tick of a deployment's schedule. A day alone stands for all of it, in UTC."""
-    from prefect.server.schemas.core import DeploymentSchedule  # Slow to import. It is what the scheduler uses.
-
     deployment = client.read_deployment_by_name(name)
     if not deployment.schedules:
         raise SystemExit(f"{name} has no schedule. Use: prefect deployment run {name} --param logical_date=DATE")
     start, end = utc(first), utc(last).end_of("day") if len(last) <= len("2024-01-31") else utc(last)
     ticks = set()
     for entry in deployment.schedules:
-        schedule = DeploymentSchedule(schedule=entry.schedule.model_dump()).schedule
-        while found := asyncio.run(schedule.get_dates(n=PAGE, start=start, end=end)):
-            ticks |= set(map(utc, found))
-            start = utc(found[-1]).add(seconds=1)
+        schedule = core.DeploymentSchedule(schedule=entry.schedule.model_dump()).schedule
+        while found := dates_of(schedule, PAGE, start, end):
+            ticks |= set(found)
+            start = found[-1].add(seconds=1)
         start = utc(first)
     for when in sorted(when for when in ticks if when <= end):
         run_name, parameters = f"backfill__{when.isoformat()}", {"logical_date": when.isoformat()}

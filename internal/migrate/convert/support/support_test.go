@@ -3,6 +3,7 @@ package support
 import (
 	"cmp"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,6 +80,15 @@ func TestStepsRenderWhatTodaysProvidersRender(t *testing.T) {
 					t.Errorf("%s renders %s, and %s does not", class.Name, name, row.New)
 				}
 			}
+		}
+	}
+}
+
+func TestNothingPrivateIsTakenFromPrefect(t *testing.T) {
+	private := regexp.MustCompile(`(?m)\bprefect(\.\w+)*\._[a-z]\w*|^\s*from prefect\S* import (\([^)]*|.*)\b_[a-z]\w*`)
+	for name, parsed := range modules() {
+		if found := private.Find(parsed().text); found != nil {
+			t.Errorf("%s uses %s, which any release may remove", name, found)
 		}
 	}
 }

@@ -154,7 +154,7 @@ func WarnOfMissingFlows(out *source.Output, written []Deployment) {
 
 // Write merges deployments into the folder's prefect.yaml and returns those
 // that it now holds. An entry that the user wrote or edited is left alone.
-func Write(out *source.Output, project string, deployments []Deployment) ([]Deployment, error) {
+func Write(out *source.Output, project Project, deployments []Deployment) ([]Deployment, error) {
 	current, err := out.Read(FileName)
 	if err != nil {
 		return nil, err
@@ -170,7 +170,7 @@ func Write(out *source.Output, project string, deployments []Deployment) ([]Depl
 }
 
 // NextSteps says how to deploy, and how to turn on what was written disabled.
-func NextSteps(deployments []Deployment) []string {
+func NextSteps(project Project, deployments []Deployment) []string {
 	var pools, steps, cutOver []string
 	for _, d := range deployments {
 		if !slices.Contains(pools, d.flow.WorkPool) {
@@ -186,7 +186,7 @@ func NextSteps(deployments []Deployment) []string {
 	for _, pool := range pools {
 		steps = append(steps, fmt.Sprintf("Start a worker: `prefect worker start --pool %s`.", ShellWord(pool)))
 	}
-	steps = append(steps, "Without a `pull` step in prefect.yaml, workers load the code from this same folder. For a worker on another machine, add a git_clone step.")
+	steps = append(steps, project.CodeStep())
 	return append(steps, cutOver...)
 }
 

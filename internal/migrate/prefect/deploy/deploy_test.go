@@ -51,7 +51,7 @@ func TestEntries(t *testing.T) {
 			t.Errorf("%s: %v", fields, err)
 			continue
 		}
-		data, err := deploy.Render("p", deployments)
+		data, err := deploy.Render(deploy.Project{Name: "p"}, deployments)
 		if got := strings.Join(strings.Fields(string(data)), " "); err != nil || !strings.Contains(got, want) {
 			t.Errorf("%s: want %s in\n%s%v", fields, want, data, err)
 		}
@@ -88,7 +88,7 @@ func write(t *testing.T, dir, fields string, overwrite bool) (content, left stri
 		t.Fatal(err)
 	}
 	err = source.WriteOutput(t.Context(), dir, overwrite, func(out *source.Output) error {
-		_, err := deploy.Write(out, "p", deployments)
+		_, err := deploy.Write(out, deploy.Project{Name: "p"}, deployments)
 		left = fmt.Sprint(out.LeftAlone)
 		return err
 	})

@@ -17,13 +17,13 @@ import (
 const byteOrderMark = "\ufeff"
 
 // Render returns a new prefect.yaml that holds the deployments.
-func Render(project string, deployments []Deployment) ([]byte, error) {
+func Render(project Project, deployments []Deployment) ([]byte, error) {
 	return mergeIf(nil, project, deployments, func(Deployment, []byte, []byte) bool { return true })
 }
 
 // Merge returns current, a prefect.yaml or nothing, with those of the
 // deployments added or replaced that out allows. It writes nothing.
-func Merge(out *source.Output, current []byte, project string, deployments []Deployment) (merged []byte, written []Deployment, err error) {
+func Merge(out *source.Output, current []byte, project Project, deployments []Deployment) (merged []byte, written []Deployment, err error) {
 	merged, err = mergeIf(current, project, deployments, func(d Deployment, old, next []byte) bool {
 		ok := out.Claim(FileName, d.Name, old, next)
 		if ok {
@@ -40,7 +40,7 @@ type change struct {
 	text  string
 }
 
-func mergeIf(current []byte, project string, deployments []Deployment, allow func(d Deployment, old, next []byte) bool) ([]byte, error) {
+func mergeIf(current []byte, project Project, deployments []Deployment, allow func(d Deployment, old, next []byte) bool) ([]byte, error) {
 	content, hasMark := strings.CutPrefix(string(current), byteOrderMark)
 	crlf := strings.Contains(content, "\r\n")
 	if !utf8.ValidString(content) {
@@ -48,11 +48,10 @@ func mergeIf(current []byte, project string, deployments []Deployment, allow fun
 	}
 	content = strings.ReplaceAll(content, "\r\n", "\n")
 	if strings.TrimSpace(content) == "" {
-		name, err := dump(map[string]text{"name": text(project)})
-		if err != nil {
+		var err error
+		if content, err = project.head(); err != nil {
 			return nil, err
 		}
-		content = "# Deploy with: prefect --no-prompt deploy --all\n" + name + "\ndeployments: []\n"
 	}
 	doc, err := parseDocument(content)
 	if err != nil {

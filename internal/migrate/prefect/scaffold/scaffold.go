@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"dagwright/internal/git"
 	"dagwright/internal/migrate/prefect/deploy"
 	"dagwright/internal/migrate/prefect/pyproject"
 	"dagwright/internal/prose"
@@ -31,6 +32,7 @@ type Options struct {
 	Timezone      string
 	Docker        bool
 	GitHubActions bool
+	Remote        git.Remote
 }
 
 // Project is a checked plan of files.
@@ -39,6 +41,7 @@ type Project struct {
 	Workspace   string
 	Flows       []Flow
 	Docker      bool
+	Deploy      deploy.Project
 	Deployments []deploy.Deployment
 
 	files []file
@@ -53,6 +56,9 @@ type file struct {
 	name, template string
 	blanks         []string // each, then its text
 }
+
+// ImageFolder is the Dockerfile's WORKDIR.
+const ImageFolder = "/home/prefect/app"
 
 const dockerSection = "\n## Docker\n\n`docker compose up --build` starts a server at <http://127.0.0.1:4200>, deploys the flows and runs a worker.\n"
 
@@ -79,7 +85,9 @@ func Plan(o Options) (*Project, error) {
 		p.files = append(p.files, file{f.File, "flow.py", []string{"<%name%>", strconv.Quote(f.Name), "<%function%>", f.Function}})
 		flows = append(flows, deploy.Flow{FlowName: name, Entrypoint: f.File + ":" + f.Function, Schedule: o.Schedule, Timezone: o.Timezone})
 	}
+	p.Deploy = deploy.Project{Name: p.Package, Remote: o.Remote}
 	if o.Docker {
+		p.Deploy.ImageFolder = ImageFolder
 		p.add("Dockerfile", ".dockerignore", "docker-compose.yml")
 	}
 	if o.GitHubActions {
@@ -95,7 +103,9 @@ func Plan(o Options) (*Project, error) {
 func Starter(bridge string) map[string][]byte {
 	install := ""
 	if bridge != "" {
-		install = "RUN uv sync --project " + bridge + " --no-cache\n"
+		install = "RUN uv sync --project " + bridge + " --no-cache\n" +
+			"# A run that clones the code has no environment beside it.\n" +
+			"ENV FLOWSTEPS_AIRFLOW_PYTHON=" + path.Join(ImageFolder, bridge, ".venv/bin/python") + "\n"
 	}
 	files := map[string][]byte{}
 	for _, name := range []string{".dockerignore", ".github/workflows/test.yml", ".gitignore", "Dockerfile", "tests/test_deployments.py"} {
@@ -156,9 +166,9 @@ func (p *Project) writeDeployments(out *source.Output) (bool, error) {
 	var content []byte
 	switch {
 	case err == nil && (current == nil || out.Unedited(deploy.FileName, current)):
-		content, _, err = deploy.Merge(out, current, p.Package, p.Deployments)
+		content, _, err = deploy.Merge(out, current, p.Deploy, p.Deployments)
 	default:
-		content, err = deploy.Render(p.Package, p.Deployments)
+		content, err = deploy.Render(p.Deploy, p.Deployments)
 	}
 	if err != nil {
 		return false, err
