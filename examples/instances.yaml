@@ -1,5 +1,5 @@
 # Save as ~/.config/dagwright/instances.yaml, keep what you need, and run `dagwright doctor`.
-# ${VAR} is read from the environment. docs/instances.md describes every key.
+# ${VAR} is read from the environment. docs/setup.md describes every key.
 
 local:
   host: http://localhost:8080

@@ -1,4 +1,8 @@
-"""The evaluation's tasks: their repositories, their solutions, and their hidden checks."""
+"""The evaluation's tasks: their repositories, their solutions, and their hidden checks.
+
+A task is a file in tasks/: a request, a check that no agent is shown, a reference solution and a plausible wrong one.
+A model wrote them all. To add one, copy a file and run `prove.py NAME`.
+"""
 
 import json
 import os

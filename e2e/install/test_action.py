@@ -90,7 +90,7 @@ def test_a_base_that_was_not_fetched(action):
 
 
 def test_the_documented_workflow(tmp_path):
-    page = (toolbox.CHECKOUT / "docs" / "install.md").read_text()
+    page = (toolbox.CHECKOUT / "docs" / "review.md").read_text()
     workflow = tmp_path / ".github" / "workflows" / "dags.yml"
     workflow.parent.mkdir(parents=True)
     text = re.search(r"```yaml\n(on: .*?)```", page, re.DOTALL)[1]

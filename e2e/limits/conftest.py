@@ -1,4 +1,4 @@
-"""Each limit that docs/limits.md marks is passed by the real binary, under a cap on memory and on time."""
+"""The real binary is taken past the limits of docs/limits.md, under a cap on memory and on time."""
 
 import os
 import resource

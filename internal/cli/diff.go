@@ -19,8 +19,11 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff [REV | OLD_PATH] [PATH]",
 		Short: "Show what a change does to the task graphs",
-		Long: "Compare the graphs that DAG files build: the working tree against a git revision (HEAD by default),\n" +
-			"or one folder against another. Nothing is run, and the repository is not touched.",
+		Long: `Compare the graphs that DAG files build: the working tree against a git revision (HEAD by default), or one
+folder against another. Nothing is run, and the repository is not touched.
+
+main... is the commit where this branch left main, and A..B or A...B compares two commits. The working tree
+includes untracked files. A keyword that is only spelled out at its default is no change.`,
 		Example: `  dagwright diff
   dagwright diff origin/main... dags/ --format markdown
   dagwright diff v1.2..v1.3

@@ -23,8 +23,12 @@ func (a *app) graphCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "graph [PATH]",
 		Short: "Show the tasks and edges that DAG files build, without running them",
-		Long: "Read a DAG file, or a folder of them, as Airflow would, but without running any of it.\n" +
-			"What cannot be known without running it is listed, and its DAG is marked incomplete.",
+		Long: `Read a DAG file, or a folder of them, as Airflow would, but without running any of it. What cannot be known
+without running it is listed, and its DAG is marked incomplete.
+
+In an SVG, a blue box is a group, a stacked card a mapped task, and an amber tag a trigger rule. Stripes are
+green for Python, purple for a sensor and amber for a branch. A grey panel holds tasks with the same edges,
+and a dot joins every task before it to every task after it.`,
 		Example: `  dagwright graph dags/
   dagwright graph dags/ --dag orders --format svg > orders.svg
   dagwright graph dags/ --links --format mermaid

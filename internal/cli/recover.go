@@ -20,8 +20,14 @@ func (a *app) recoverCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "recover [URL|DAG_ID [RUN_ID [TASK_ID]]]",
 		Short: "Recover a failure or an outage across DAGs, upstream first",
-		Long: "Clear the true causes of a failure, in whichever DAG they lie, then settle the parents and sensors that waited on them.\n" +
-			"Without --yes it only shows the plan. With --wait it exits 0 only when all is green.",
+		Long: `Clear the true causes of a failure, in whichever DAG they lie, then settle the parents and sensors that waited
+on them.
+Without --yes it only shows the plan. With --wait it exits 0 only when all is green; without, when every step
+was sent.
+
+Given a DAG, it starts from the open runs and the last that ended, or else from the producers of the assets
+that the DAG waits for. Given a task, it takes only what stands in its way. Other failures are named and left
+alone.`,
 		Example: `  dagwright recover --since 2h              # the plan for every run that failed in two hours
   dagwright recover --since 2h --yes --wait
   dagwright recover orders                  # its latest run, and what that waits for`,

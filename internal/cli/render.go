@@ -17,8 +17,11 @@ func (a *app) renderCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render DAG_ID [TASK_ID]",
 		Short: "Show a DAG's next runs, and the commands and SQL of one run",
-		Long: "Render the template fields of a DAG's tasks for one run, from its files. Nothing is run. A tag that only\n" +
-			"the run can fill in is left as it is, and listed. Exits 1 if Airflow would fail to render a field.",
+		Long: `Render the template fields of a DAG's tasks for one run, from its files. Nothing is run. A tag that only the
+run can fill in is left as it is, and listed. Exits 1 if Airflow would fail to render a field.
+
+A day selects the first scheduled run with that ds. A date with no scheduled run, or --conf, gives a manual
+run. With render_template_as_native_obj, a field shows the text from which Airflow would make the value.`,
 		Example: `  dagwright render orders --path dags/ --date 2026-01-05
   dagwright render orders load --path dags/ --var bucket=raw --conf '{"full": true}'`,
 		Args: cobra.RangeArgs(1, 2),

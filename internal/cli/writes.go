@@ -125,6 +125,12 @@ func (a *app) clearCommand() *cobra.Command {
 		}).run(a, command, c)
 	})
 	c.previewFlags(command)
+	command.Long = `Run failed tasks again, with the setups and teardowns that they need. It lists them and asks first; with no
+terminal, pass --yes or --dry-run.
+
+Dates select runs by logical date, or by when they were due if they have none. --map-index is refused where
+Airflow would clear other indexes too, as Airflow 2 does. --same-version needs Airflow 3.1; a DAG's own
+rerun_with_latest_version=False has the same effect.`
 	flags := command.Flags()
 	flags.StringSliceVar(&in.TaskIDs, "task", nil, "the `IDS` of the tasks to clear (default: the link's, or all)")
 	intFlag(command, &in.MapIndex, "map-index", "one index of a mapped task")

@@ -23,7 +23,10 @@ import (
 func TestThePageOfAnswers(t *testing.T) {
 	page := &answerPage{t: t, shown: map[reflect.Type]string{}, packages: map[string]*declared{}}
 	page.text = golden.Page("Answers", "The JSON that each [tool](tools.md) returns, and that its [command](commands.md) prints with `--json`. Empty keys may be left out,\n"+
-		"and later releases may add keys and values. An object that several tools share is described under the first.")
+		"and later releases may add keys and values. An object that several tools share is described under the first.\n"+
+		"Over MCP, an answer that was cut to size gains `shortened`, which says what it lacks. The errors of the migration tools have `error`.\n"+
+		"`chain --events` prints one `{type, message, activity, run}` a line, where `run` is the answer so far and `type` is `run_started`,\n"+
+		"`step_started`, `activity`, `progress`, `notice`, `step_finished` or `run_finished`.")
 	page.section("Errors", reflect.TypeFor[ops.Error]())
 	for _, tool := range ops.NewService(ops.Config{Log: slog.New(slog.DiscardHandler)}).Tools(ops.Toolsets()) {
 		run, _ := reflect.TypeOf(tool).FieldByName("Run")

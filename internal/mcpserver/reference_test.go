@@ -17,7 +17,7 @@ import (
 func TestThePageOfTools(t *testing.T) {
 	service := ops.NewService(ops.Config{Log: slog.New(slog.DiscardHandler)})
 	page := golden.Page("Tools", "What [the MCP server](server.md) offers, in the words that an agent is given. Required parameters are in bold.\n"+
-		"Every answer is one JSON object with a `request_id`, and [secrets masked](secrets.md).")
+		"Every answer is one JSON object with a `request_id`, and [secrets masked](limits.md#secrets).")
 	effects := map[ops.Effect]string{ops.Reads: "Only reads", ops.WritesFiles: "Writes files", ops.ChangesAirflow: "Changes Airflow"}
 	var sections strings.Builder
 	page.WriteString("\n| Toolset | Tools | Prompts |\n|---|---|---|\n")

@@ -16,18 +16,18 @@ type Code string
 
 // The codes.
 const (
-	InvalidInput     Code = "INVALID_INPUT"
-	InstanceMismatch Code = "INSTANCE_MISMATCH"
+	InvalidInput     Code = "INVALID_INPUT"     // a bad parameter, or a request that Airflow refuses; MISSING_TARGET starts the message if no instance was named
+	InstanceMismatch Code = "INSTANCE_MISMATCH" // the link belongs to another instance than the one named
 	NotFound         Code = "NOT_FOUND"
-	ConfigError      Code = "CONFIG_ERROR"
-	Unauthorized     Code = "UNAUTHORIZED"
-	Forbidden        Code = "FORBIDDEN"
-	RateLimited      Code = "RATE_LIMITED"
+	ConfigError      Code = "CONFIG_ERROR" // no instance, a fault in the settings, an untrusted certificate, or a proxy's sign-in page
+	Unauthorized     Code = "UNAUTHORIZED" // the login is refused
+	Forbidden        Code = "FORBIDDEN"    // a permission is lacking, or the instance is read-only
+	RateLimited      Code = "RATE_LIMITED" // still 429 after the retries
 	Timeout          Code = "TIMEOUT"
 	Unreachable      Code = "UNREACHABLE"
 	Cancelled        Code = "CANCELLED"
-	ResultIncomplete Code = "RESULT_INCOMPLETE"
-	InternalError    Code = "INTERNAL_ERROR"
+	ResultIncomplete Code = "RESULT_INCOMPLETE" // a listing is past its limit, or could not be read whole
+	InternalError    Code = "INTERNAL_ERROR"    // a 5xx from Airflow, or a bug in dagwright
 )
 
 // Error is why an operation could not do its work.

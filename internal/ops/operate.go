@@ -34,7 +34,7 @@ const incidentPrompt = `I am on call, and this alerted: %q
 
 1. Call airflow_diagnose, with that as ui_url, or as dag_id if it is no link.
 2. Tell me the cause in two sentences, with the file and line and the log lines that prove it. If no cause was found, say so; read more with airflow_get_task_instance_logs before you offer a guess, and call it a guess.
-3. Say whether a retry is likely to help, or what must be mended first.
+3. Say whether a retry is likely to help, or what must be fixed first.
 4. Call airflow_recover for the run, and show me its plan. Change nothing until I agree.
 5. Then call it with dry_run false and wait_seconds, and tell me how each step ended.
 

@@ -111,7 +111,7 @@ func TestAPasswordInAnAssetIsMaskedInPlansAndDrawings(t *testing.T) {
 	a.call(Impact(), `{"dag_id": "ingest", "format": "dot"}`, "digraph", "@db/raw", "!made-up-pw", `!"downstream"`)
 }
 
-// BenchmarkAcrossDAGs gives the figures of docs/recover.md: one outage of four runs, among healthy DAGs of which one in fifty has a sensor.
+// BenchmarkAcrossDAGs counts the requests for one outage of four runs, among healthy DAGs of which one in fifty has a sensor.
 func BenchmarkAcrossDAGs(b *testing.B) {
 	for _, major := range []int{2, 3} {
 		for _, size := range []int{50, 5000} {

@@ -15,7 +15,7 @@ type SettingGroup struct {
 // SettingGroups lists every setting.
 func SettingGroups() []SettingGroup {
 	return []SettingGroup{
-		{"One instance", "These describe an instance in place of [the instances file](instances.md#the-instances-file), whose keys they stand for.", settingPrefix, []Setting{
+		{"One instance", "These describe an instance in place of [the instances file](setup.md#instances), whose keys they stand for.", settingPrefix, []Setting{
 			{"HOST", "", "The address of Airflow's UI, with any path prefix"},
 			{"ALIASES", "", "Other addresses that links use, split by commas"},
 			{"API_VERSION", "detected", "`v1` (Airflow 2) or `v2` (Airflow 3)"},
@@ -36,7 +36,7 @@ func SettingGroups() []SettingGroup {
 			{"PROXY", "`HTTPS_PROXY` and its like", "An `http`, `https` or `socks5` URL, or `none`"},
 		}},
 		{"All instances", "", settingPrefix, []Setting{
-			{"INSTANCES_FILE", "[in your settings folder](instances.md)", "The instances file"},
+			{"INSTANCES_FILE", "[in your settings folder](setup.md#instances)", "The instances file"},
 			{"DEFAULT_INSTANCE", "", "Wins over the file's `default`. With `AIRFLOW_MCP_HOST`, the instance's name"},
 			{"READ_ONLY", "false", "Remove every tool that changes Airflow or writes a file, and refuse those commands"},
 			{"TIMEOUT_SECONDS", "30", "For a whole call, with its logins, retries and waiting for a turn"},
@@ -46,7 +46,7 @@ func SettingGroups() []SettingGroup {
 			{"MAX_ANSWER_BYTES", "59000", "The longest answer of a tool. A longer one is cut, and says under `shortened` what it lacks"},
 			{"ENABLE_EXTENDED_CLEAR_PARAMS", "false", "Let `airflow_clear_dag_run` take its `include_*` and `reset_dag_runs` switches, on Airflow 2"},
 			{"LOG_LEVEL", "INFO", "DEBUG, INFO, WARNING or ERROR. Commands other than `mcp` log to stderr only when it is set"},
-			{"LOG_FILE", "", "Also append [the log](server.md#log-records) to this file"},
+			{"LOG_FILE", "", "Also append [the log](server.md#logs-and-metrics) to this file"},
 		}},
 		{"The HTTP server", "See [Sharing a server](server.md#sharing-a-server).", settingPrefix, []Setting{
 			{"HTTP_HOST", "127.0.0.1", "Where it listens, unless `--host` is given"},
@@ -57,7 +57,7 @@ func SettingGroups() []SettingGroup {
 			{"HTTP_BLOCK_GET_ON_MCP", "true", "Answer `GET /mcp` with 405. False opens an event stream that stays idle"},
 			{"HTTP_MAX_REQUEST_BYTES", "4194304", "A larger request gets 413"},
 		}},
-		{"The agent chain", "See [the chain](chain.md), [what its agents may reach](chain-safety.md#giving-more) and [its debug log](chain-debug-log.md).", "AIRFLOW_CHAIN_", []Setting{
+		{"The agent chain", "See [the chain](chain.md).", "AIRFLOW_CHAIN_", []Setting{
 			{"AGENT", "`pi`", "As `--agent`"},
 			{"MODEL", "the agent's", "Pi's model for roles that have none from a flag or from `.dagwright.yaml`"},
 			{"PROGRESS_INTERVAL_MS", "15000", "Time between progress lines and MCP progress notices"},
@@ -83,7 +83,7 @@ func SettingGroups() []SettingGroup {
 		{"Others", "", "", []Setting{
 			{"NO_COLOR", "", "Any value turns colour off"},
 			{"AWS_ENDPOINT_URL_MWAA", "", "Another endpoint for MWAA's login, as for FIPS or IPv6"},
-			{"DAGWRIGHT_BIN", "`dagwright` on `PATH`", "The binary that [the Pi package](chain.md#in-pi) starts"},
+			{"DAGWRIGHT_BIN", "`dagwright` on `PATH`", "The binary that [the Pi package](chain.md#in-pi-and-over-mcp) starts"},
 		}},
 	}
 }

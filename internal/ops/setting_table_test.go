@@ -15,7 +15,7 @@ import (
 
 func TestThePageOfSettings(t *testing.T) {
 	page := golden.Page("Settings", "Each is an environment variable. Those that start with `AIRFLOW_MCP_` may be in any letter case, and `dagwright doctor`\n"+
-		"points out mistyped ones. A repository's own settings are in [`.dagwright.yaml`](project-file.md).")
+		"points out mistyped ones. A repository's own settings are in [`.dagwright.yaml`](setup.md#the-project-file).")
 	for _, group := range ops.SettingGroups() {
 		fmt.Fprintf(page, "\n%s\n\n| Variable | Default | Meaning |\n|---|---|---|\n", strings.TrimSpace("## "+group.Title+"\n\n"+group.About))
 		for _, s := range group.Settings {

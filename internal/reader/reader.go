@@ -8,6 +8,9 @@
 // cannot be known and could change a DAG's id, tasks, edges, operators or
 // trigger rules makes that DAG incomplete; whatever could hide a whole DAG is
 // an unknown of its file. Cluster policies and plugins are not applied.
+//
+// A cycle, a repeated or refused id, or an uncaught exception makes a file broken, unless it rests on an assumption, or on a
+// missing file that git ignores or that lies in a submodule: the deployment may have that.
 package reader
 
 import (

@@ -5,6 +5,10 @@
 // the user's work. Nothing rests on what a model says that it did: snapshots of the copy
 // give the change, and a gate of deterministic checks can overrule a reviewer's pass.
 // A run that does not pass keeps its patch and its hand-offs, and can be resumed.
+//
+// Pi's roles give a verdict through a tool. Other agents' must stand alone after "## Verdict" or "Verdict:", and an unclear one
+// is asked for once more. A run keeps the settings that it had when the implementer first changed a file. The project's checks
+// run code that the implementer wrote, so they get no model's key.
 package chain
 
 import (

@@ -8,6 +8,10 @@
 // A finding may carry a fix. [Repair] makes the fixes in memory, and keeps them only if the files still build the same graphs.
 //
 // A rule is one file here, one folder under dags/ with its example, and one row in [Rules].
+//
+// Task code is read, not evaluated. unknown-argument goes by every catalogued version of an operator, and a provider's keyword
+// that is near no known one is unchecked, as it may be newer. missing-template is quiet for a DAG with a template_searchpath,
+// and the template rules for one with jinja_environment_kwargs.
 package check
 
 import (

@@ -115,7 +115,7 @@ func TestWhatAirflowRefuses(t *testing.T) {
 
 // Each rule's page is built from its example, and from what the rule really says of it.
 func TestExamplesAndTheirPage(t *testing.T) {
-	page := golden.Page("Rules", "[Checking DAGs](check.md) says how to run, choose and suppress them. `dagwright explain RULE` prints the same.")
+	page := golden.Page("Rules", "[Checking DAGs](review.md#check) says how to run, choose and suppress them. `dagwright explain RULE` prints the same.")
 	page.WriteString("\n| Rule | Severity | Finds |\n|---|---|---|\n")
 	for _, rule := range Rules() {
 		fmt.Fprintf(page, "| [`%s`](#%[1]s) | %s | %s |\n", rule.Name, rule.Level(), rule.Summary)

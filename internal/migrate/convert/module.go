@@ -250,7 +250,7 @@ func (c *converter) linkImportFrom(m *module, n *syntax.ImportFrom) {
 func (c *converter) importLocal(m *module, alias *syntax.Alias, stem string) {
 	file := c.repo.FileOf(stem)
 	if c.importFile(m, file); file != "" && c.modules[file] == nil {
-		m.block(alias, BlockFile, path.Base(file), c.repo.Display(file)+" cannot be read as Python", "Mend that file and convert again.")
+		m.block(alias, BlockFile, path.Base(file), c.repo.Display(file)+" cannot be read as Python", "Fix that file and convert again.")
 	}
 }
 

@@ -7,6 +7,15 @@
 //
 // Only the run and its task instances are needed: whatever else cannot be read is
 // named in the notes. All text in a result is masked, and was masked before it was cut.
+//
+// Whether a retry helps goes by the first evidence that fits: an automatic retry of a recent run got past the same failure;
+// earlier tries failed the same way; or the kind of failure tends to pass (network, rate_limit, contention, vanished,
+// stuck_in_queue) or to stay. A try that followed a clear is no evidence, since someone may have fixed the cause.
+//
+// Airflow 2 serves only today's source, and Airflow 3 overwrites a version's source after an edit that leaves its tasks alone.
+// So source is the run's own only if the run's commit is the one that Airflow keeps. A file that has never loaded has no DAG
+// id, and is matched by its name or traceback. A search costs the same requests on 5,000 DAGs as on 50, except that Airflow 2
+// cannot list triggers, so the tasks of up to 100 DAGs are read.
 package diagnose
 
 import (

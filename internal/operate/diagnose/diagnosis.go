@@ -142,6 +142,7 @@ func (s Step) String() string {
 type Unusual struct {
 	TaskID string `json:"task_id"`
 	RunID  string `json:"dag_run_id,omitempty"`
+	// Kind is slow (twice its usual time, the upper quartile of at least three runs) or flaky (retried in two of ten runs).
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
 
@@ -212,7 +213,7 @@ type RunMark struct {
 // Recovery is the smallest step that gets the run going again.
 type Recovery struct {
 	RetryHelps Outlook `json:"retry_helps"`
-	// RetryBasis is the evidence for RetryHelps, unless that is Unsure.
+	// RetryBasis is the evidence for RetryHelps, unless that is unknown.
 	RetryBasis string `json:"retry_basis,omitempty"`
 	Advice     string `json:"advice"`
 	*Call             // nil where no tool can do it

@@ -3,6 +3,9 @@
 //
 // Each part is checked apart from the others. One that cannot be read, or is only
 // sampled, is named in the report, which is then never "healthy".
+//
+// An incident is one cause and all that failed by it. Network errors are grouped by the host that they name, and one that names
+// none joins the only outage within ten minutes of it. A trigger or sensor counts under the failure that it passed on.
 package health
 
 import (

@@ -5,6 +5,10 @@
 // with its dotted name, and a function gives up on an argument that is not.
 // The clock and chance are volatile unknowns, and the environment is assumed to
 // hold only what eval.Config.Env gives it.
+//
+// Integers above 64 bits and back references in regular expressions are unknown, and so is the order of a set of strings or of
+// a folder's files. Input that pydantic would refuse makes its field unknown, and the wording of an exception may differ from
+// CPython's.
 package stdlib
 
 import (

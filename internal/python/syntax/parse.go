@@ -9,6 +9,8 @@
 // A file goes through three passes: the lexer, a recursive-descent parser, and
 // the checks that CPython makes while it builds scopes and bytecode. Names and
 // most strings in the tree share the memory of the file's text.
+//
+// A \N{...} that names a Hangul syllable, a rare alias or a character newer than Unicode 15 is reported, not read.
 package syntax
 
 import (

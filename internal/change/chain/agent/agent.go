@@ -3,6 +3,10 @@
 //
 // A step is judged by the agent's events and never by its exit code alone,
 // because Pi exits 0 when its model provider fails.
+//
+// Pi runs without its extensions, so a provider that one adds cannot be used. An ACP agent is switched to asking, so that the
+// veto sees its calls, and a tool of no known kind is refused. Qwen Code reports no cost, and OpenCode only the tokens of a
+// turn's last request.
 package agent
 
 import (

@@ -75,7 +75,7 @@ type Structure struct {
 	MissingTasks []string     `json:"missing_tasks"`
 	ExtraTasks   []string     `json:"extra_tasks"`
 	Differences  []Difference `json:"differences"`
-	// Unknowns say why the status is not Match, or what else may differ.
+	// Unknowns say why the status is not match, or what else may differ.
 	Unknowns []Reason `json:"unknowns"`
 	Notes    []string `json:"notes,omitempty"`
 
