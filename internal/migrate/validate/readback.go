@@ -14,6 +14,9 @@ import (
 	"dagwright/internal/repo"
 )
 
+// FlowPrefix stands before the name of a flow's function in what is read, so that it hides no pipeline.
+const FlowPrefix = "_flow_"
+
 // ReadPipelines reads a file whose flows run pipelines of the support package. It
 // returns nil for any other file. The caller closes the result's repository.
 // In what is read, a flow is a function that returns the arguments of its pipeline's run, as a dict.
@@ -33,6 +36,7 @@ func ReadPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
 			if flow, ok := pipelineFlow(r.Flow, function); ok {
 				found.Flows = append(found.Flows, flow)
 				replace(function.Decorators[0].Range(), "(lambda function: function", ")")
+				replace(function.NameSpan, FlowPrefix+function.Name, "")
 				replace(flow.Run.Func.Range(), "(lambda logical_date=None, **given: dict(given, logical_date=logical_date)", ")")
 			}
 		} else if isForPrefect(statement, found) {
