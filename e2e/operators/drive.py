@@ -45,15 +45,9 @@ def redirect_clients(stub: str) -> None:
         return send(self, request, *args, **kwargs)
 
     requests.adapters.HTTPAdapter.send = send_to_stub  # type: ignore[method-assign, unused-ignore]
-    if httplib2 := sys.modules.get("httplib2"):
-        request = httplib2.Http.request
-        httplib2.Http.request = lambda self, uri, *args, **kw: request(self, GOOGLE.sub(stub, uri), *args, **kw)
     if container := sys.modules.get("google.cloud.container_v1"):
-        from google.api_core import exceptions
-
         init = container.ClusterManagerClient.__init__
         container.ClusterManagerClient.__init__ = lambda self, **kw: init(self, transport="rest", **kw)
-        vars(exceptions)["_HTTP_CODE_TO_EXCEPTION"][409] = exceptions.AlreadyExists  # as over gRPC
     if in_cluster := sys.modules.get("kubernetes.config.incluster_config"):
         vars(in_cluster).update(SERVICE_TOKEN_FILENAME="pod-token", SERVICE_CERT_FILENAME="certificate.pem")
     if snowflake := sys.modules.get("snowflake.connector"):

@@ -25,7 +25,7 @@ P = "apache-airflow-providers-"
 AIRFLOW_2 = "--exclude-newer 2026-03-25 apache-airflow==2.11.2"
 # A case that is not named here is recorded with the providers of Airflow 2.11.
 ENVIRONMENTS = {
-    "": f"{AIRFLOW_2} {P}google==20.0.0 {P}amazon==9.23.0 {P}cncf-kubernetes==10.14.0 {P}docker==4.5.3 {P}ssh==4.3.2 "
+    "": f"{AIRFLOW_2} {P}google==20.0.0 {P}amazon==9.23.0 {P}cncf-kubernetes==10.14.0 {P}docker==4.5.3 "
     f"{P}postgres {P}snowflake {P}sqlite pandas<2.2",
     "mysql": f"{AIRFLOW_2} {P}mysql==5.7.4 pymysql",
     "messages": f"apache-airflow==3.3.2 {P}http==6.4.1 {P}slack==9.11.1 {P}smtp==3.2.2",
@@ -37,19 +37,17 @@ ENVIRONMENTS = {
 # What differs from run to run.
 VARYING = {
     r"secretvol[0-9a-f-]{36}": "secretvol",
-    r"(airflow|prefect)_\w+_[0-9a-f]{32}": "JOB",
     r"_[0-9a-f]{32}": "_RANDOM",
     r"(/pods/|\"(?:pod_)?name\": \")(job-[a-z-]*?)-[a-z0-9]{8}\b": r"\1\2-RANDOM",
     r"/tmp/(airflow|flow)tmp\w+": "FOLDER",
     r"autocommit=[Tt]rue": "autocommit=true",
     r"autocommit=[Ff]alse": "autocommit=false",
     r"={15}\d+==": "BOUNDARY",
-    r"\"(year|month|day)\": \d+": r'"\1": "today"',
 }
 # Ids of requests, Airflow's marks of its own version, and the XComs behind the links on its pages.
 LEFT_OUT = re.compile(
     r"request_?(Id|id|guid)|prettyPrint|\$?alt|airflow[_-]version|airflow_kpo_in_cluster"
-    r"|bigquery_(table|job_detail)|kubernetes_(pod|cluster)_conf|storage_conf"
+    r"|kubernetes_(pod|cluster)_conf"
 )
 
 

@@ -19,7 +19,6 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-import paramiko
 import psycopg2
 import pymysql
 from aiosmtpd.controller import Controller
@@ -99,54 +98,6 @@ class Mailbox:
         return "250 OK"
 
 
-class Shell(paramiko.ServerInterface):  # type: ignore[misc]
-    """An SSH server that runs commands for one made-up user."""
-
-    def __init__(self, world: World, user_key: Any) -> None:
-        self.world, self.user_key = world, user_key
-
-    def get_allowed_auths(self, username: str) -> str:
-        return "password,publickey"
-
-    def check_auth_password(self, username: str, password: str) -> Any:
-        return paramiko.AUTH_SUCCESSFUL if (username, password) == ("me", "made-up") else paramiko.AUTH_FAILED
-
-    def check_auth_publickey(self, username: str, key: Any) -> Any:
-        return paramiko.AUTH_SUCCESSFUL if (username, key) == ("me", self.user_key) else paramiko.AUTH_FAILED
-
-    def check_channel_pty_request(self, channel: Any, term: bytes, *size: Any) -> bool:
-        self.world.seen.append({"terminal": term.decode()})
-        return True
-
-    def check_channel_env_request(self, channel: Any, name: bytes, value: bytes) -> bool:
-        self.world.seen.append({name.decode(): value.decode()})
-        return True
-
-    def check_channel_request(self, kind: str, chanid: int) -> Any:
-        return paramiko.OPEN_SUCCEEDED
-
-    def check_channel_exec_request(self, channel: Any, command: bytes) -> bool:
-        in_background(self.run, channel, command)
-        return True
-
-    def run(self, channel: Any, command: bytes) -> None:
-        time.sleep(1)  # The request has to be answered first.
-        done = subprocess.run(command, shell=True, capture_output=True)
-        with suppress(OSError, EOFError):
-            channel.sendall(done.stdout)
-            channel.sendall_stderr(done.stderr)
-            channel.send_exit_status(done.returncode)
-            channel.close()
-
-
-def serve_ssh(listener: socket.socket, key: Any, shell: Shell) -> None:
-    with suppress(OSError):
-        while True:
-            transport = paramiko.Transport(listener.accept()[0])
-            transport.add_server_key(key)
-            transport.start_server(threading.Event(), shell)
-
-
 def serve_stubs(stack: ExitStack, world: World, tls: ssl.SSLContext | None) -> int:
     server = stack.enter_context(ThreadingHTTPServer((HOST, 0), type("Handler", (Handler,), {"world": world})))
     if tls:
@@ -166,7 +117,7 @@ def serve_mail(stack: ExitStack, world: World, **tls: Any) -> int:
     return int(server.port)
 
 
-def other_connections(stack: ExitStack, source: str, world: World, work: Path) -> dict[str, Any]:
+def other_connections(stack: ExitStack, source: str) -> dict[str, Any]:
     """Start those of the slower servers whose connections a case names."""
     found: dict[str, Any] = {}
     for kind in ("postgres", "mysql"):
@@ -178,21 +129,6 @@ def other_connections(stack: ExitStack, source: str, world: World, work: Path) -
         stack.callback(moto.stop)
         extra = {"endpoint_url": f"http://{HOST}:{port}", "region_name": "us-east-1"}
         found["moto"] = {"conn_type": "aws", "login": "made-up", "password": "made-up", "extra": extra}
-    if '"box"' in source:
-        listener, key = stack.enter_context(socket.create_server((HOST, 0))), paramiko.RSAKey.generate(2048)
-        user_key = paramiko.RSAKey.generate(2048)
-        user_key.write_private_key_file(str(work / "id_rsa"))
-        in_background(serve_ssh, listener, key, Shell(world, user_key))
-        box = {
-            "conn_type": "ssh",
-            "host": HOST,
-            "port": listener.getsockname()[1],
-            "login": "me",
-            "password": "made-up",
-        }
-        for name, known in (("box", key), ("impostor", paramiko.RSAKey.generate(2048))):
-            found[name] = box | {"extra": {"look_for_keys": "false", "host_key": f"ssh-rsa {known.get_base64()}"}}
-        found["box_by_key"] = box | {"password": None, "extra": {"private_key": (work / "id_rsa").read_text()}}
     return found
 
 
@@ -227,7 +163,7 @@ def services(source: str, work: Path) -> Iterator[dict[str, str]]:
         ssl_port = serve_mail(stack, world, ssl_context=tls, auth_require_tls=False)
         mail = {"from_email": "flows@example.com", "disable_ssl": True}
         warehouse = {"account": "acme", "warehouse": "small", "database": "db", "host": HOST, "port": port}
-        connections = other_connections(stack, source, world, work) | {
+        connections = other_connections(stack, source) | {
             "sqlite_shop": {"conn_type": "sqlite", "host": f"{work}/shop.db"},
             "google_cloud_default": {"conn_type": "google_cloud_platform", "extra": {"keyfile_dict": account}},
             "google_file": {"conn_type": "google_cloud_platform", "extra": {"key_path": f"{work}/filed.json"}},

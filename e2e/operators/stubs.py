@@ -2,7 +2,6 @@
 
 A pod or container acts out the last word of its command: `exit-N`, `pending` or `forever`.
 Two pods are there from the start, as if an earlier try of their tasks had been cut off.
-A BigQuery job or a transfer fails if its request has the word `broken` in it.
 """
 
 import base64
@@ -19,7 +18,6 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 Answer = tuple[int, Any]
-OBJECTS = ("in/a.csv", "in/b.csv", "in/c.txt", "in/deep/d.csv", "inbox.csv", "schema.json", "old/a.csv")
 WEBSOCKET_SALT = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 
@@ -48,17 +46,12 @@ class World:
     pods: dict[str, Any] = field(
         default_factory=lambda: {name: left_over(name) for name in ("job_resumed", "job_redone")}
     )
-    clusters: set[str] = field(default_factory=set)
-    objects: dict[str, bytes] = field(default_factory=lambda: {f"lake/{n}": b'[{"name": "id"}]' for n in OBJECTS})
     last: Any = None
 
     def routes(self) -> dict[str, Callable[..., Answer]]:
         return {
             r"/api/v1/namespaces/[^/]+/pods/?([^/]*)/?(\w*)": self.kubernetes,
-            r"/v1/projects/[^/]+/locations/[^/]+/(clusters|operations)/?(.*)": self.gke,
-            r"(?:/download|/upload)?/storage/v1/b/([^/]+)/?o?/?(.*)": self.storage,
-            r"/bigquery/v2/projects/[^/]+/(?:jobs|queries)/?(.*)": self.bigquery,
-            r"/v1/transfer(Jobs|Operations)": self.transfer,
+            r"/v1/projects/[^/]+/locations/[^/]+/clusters/.*": lambda *_: (200, self.cluster),
             r"/v1\.\d+/(.*)": self.docker,
             r"/(?:session|queries)/v1/(.*)": self.snowflake,
             r"/web/(.*)": lambda method, query, body, name: (int(name) if name.isdigit() else 200, {"items": [1, 2]}),
@@ -101,58 +94,6 @@ class World:
         common = {"image": "", "imageID": "", "ready": True, "restartCount": 0}
         statuses = [common | {"name": name, "state": state} for name, state in states.items()]
         return pod | {"status": {"phase": phase, "containerStatuses": statuses}}
-
-    def gke(self, method: str, query: Any, body: Any, kind: str, name: str) -> Answer:
-        operation = {"name": "op", "status": "RUNNING", "selfLink": "link/op", "targetLink": "link/new"}
-        if kind == "operations":
-            return 200, operation | {"status": "DONE"}
-        if method == "GET":
-            return 200, self.cluster
-        name = name or body["cluster"]["name"]
-        if (name in self.clusters) == (method == "POST"):
-            return refusal(409, "ALREADY_EXISTS") if method == "POST" else refusal(404)
-        self.clusters ^= {name}
-        return 200, operation
-
-    def storage(self, method: str, query: Any, body: Any, bucket: str, name: str) -> Answer:
-        if query.get("uploadType"):
-            _, about, content, _ = body.split(body.partition("\r\n")[0])
-            name = json.loads(about.partition("\r\n\r\n")[2])["name"]
-            self.objects[f"{bucket}/{name}"] = content.partition("\r\n\r\n")[2].removesuffix("\r\n").encode()
-            return 200, {"name": name}
-        if not name:
-            return 200, self.listing(bucket, query.get("prefix", ""), query.get("delimiter"), query.get("matchGlob"))
-        name, copied, target = name.partition("/rewriteTo/b/")
-        if (key := f"{bucket}/{name}") not in self.objects:
-            return refusal(404)
-        if copied:
-            self.objects[target.replace("/o/", "/", 1)] = self.objects[key]
-            return 200, {"done": True, "totalBytesRewritten": 1, "objectSize": 1, "resource": {}}
-        content = self.objects.pop(key) if method == "DELETE" else self.objects[key]
-        return 200, content if query.get("alt") == "media" else {"name": name}
-
-    def listing(self, bucket: str, prefix: str, delimiter: str | None, glob: str | None) -> Any:
-        rests = [key.removeprefix(f"{bucket}/{prefix}") for key in self.objects if key.startswith(f"{bucket}/{prefix}")]
-        rests = sorted(rest for rest in rests if rest.endswith((glob or "").rpartition("*")[2]))
-        cut = [rest for rest in rests if delimiter and delimiter in rest]
-        return {
-            "items": [{"name": prefix + rest} for rest in rests if rest not in cut],
-            "prefixes": [prefix + "".join(rest.partition(str(delimiter))[:2]) for rest in cut],
-        }
-
-    def bigquery(self, method: str, query: Any, body: Any, name: str) -> Answer:
-        if not name:
-            self.last = body
-            return 200, body | {"status": {"state": "RUNNING"}}
-        fault = {"errorResult": {"reason": "invalid", "message": "no"}} if "broken" in str(self.last) else {}
-        return 200, self.last | {"status": {"state": "DONE"} | fault, "jobComplete": True, "totalRows": "0"}
-
-    def transfer(self, method: str, query: Any, body: Any, kind: str) -> Answer:
-        if kind == "Jobs":
-            self.last = body
-            return 200, body | {"name": "transferJobs/1"}
-        status = "FAILED" if "broken" in str(self.last) else "SUCCESS"
-        return 200, {"operations": [{"name": "op", "metadata": {"status": status, "counters": {}}}]}
 
     def docker(self, method: str, query: Any, body: Any, path: str) -> Answer:
         if path == "containers/create":

@@ -1,10 +1,10 @@
-"""A cluster, pods in it, and a subclass that takes part in their life."""
+"""Pods in a cluster, and a subclass that takes part in their life."""
 from datetime import datetime
 
 from airflow import DAG
 from airflow.providers.cncf.kubernetes.callbacks import KubernetesPodOperatorCallback
 from airflow.providers.cncf.kubernetes.utils.pod_manager import OnFinishAction, PodPhase
-from airflow.providers.google.cloud.operators.kubernetes_engine import GKECreateClusterOperator, GKEDeleteClusterOperator, GKEStartPodOperator
+from airflow.providers.google.cloud.operators.kubernetes_engine import GKEStartPodOperator
 
 
 class Mark(KubernetesPodOperatorCallback):
@@ -29,14 +29,11 @@ class Tidy(GKEStartPodOperator):
 
 
 with DAG("gke", start_date=datetime(2024, 1, 1), schedule=None, default_args={"location": "us-west1", "project_id": "p", "image": "etl:1", "namespace": "etl"}) as dag:
-    body = {"name": "c", "initial_node_count": 2, "network": "n-{{ ds }}", "node_config": {"machine_type": "e2-small"}}
-    GKECreateClusterOperator(task_id="create", body=body)
-    GKECreateClusterOperator(task_id="create_again", body=body)
     GKEStartPodOperator(task_id="job_run", cluster_name="c", env_vars={"DAY": "{{ ds }}"}, container_resources={"memory": {"request": "16Gi"}})
     GKEStartPodOperator(task_id="job_acted", cluster_name="c", impersonation_chain="robot@other.iam.gserviceaccount.com")
     GKEStartPodOperator(task_id="job_inside", cluster_name="c", use_internal_ip=True, kubernetes_conn_id="cluster")
     Tidy(task_id="job_own", cluster_name="c")
     Tidy(task_id="job_own_fails", cluster_name="c", arguments=["exit-1"])
     Tidy(task_id="job_own_start_fails", cluster_name="c", arguments=["pending"], startup_timeout_seconds=1)
-    GKEDeleteClusterOperator(task_id="delete", cluster_name="c", project_id="home")
-    GKEDeleteClusterOperator(task_id="delete_again", cluster_name="c")
+    GKEStartPodOperator(task_id="job_key_file", cluster_name="c", gcp_conn_id="google_file")
+    GKEStartPodOperator(task_id="job_default_credentials", cluster_name="c", gcp_conn_id="google_ambient")

@@ -4,8 +4,7 @@ from datetime import datetime
 from airflow import DAG
 from airflow.operators.python import PythonOperator
 from airflow.providers.common.sql.hooks.handlers import fetch_all_handler, fetch_one_handler
-from airflow.providers.common.sql.operators.sql import SQLCheckOperator, SQLExecuteQueryOperator, SQLValueCheckOperator
-from airflow.providers.common.sql.sensors.sql import SqlSensor
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 from sqlalchemy import text
 
@@ -46,13 +45,3 @@ with DAG("postgres", start_date=datetime(2024, 1, 1), schedule=None, default_arg
     PythonOperator(task_id="hook", python_callable=use_hook)
     SQLExecuteQueryOperator(task_id="other", sql="SELECT current_database()", database="postgres")
     PythonOperator(task_id="more", python_callable=use_more)
-    SQLCheckOperator(task_id="check", sql="SELECT COUNT(*), current_database() = 'postgres' WHERE 1 = %s", parameters=[1], database="postgres")
-    SQLCheckOperator(task_id="zero_fails", sql="SELECT 1, 0", retry_on_failure=False)
-    SQLCheckOperator(task_id="no_row_fails", sql="SELECT 1 WHERE false")
-    SQLValueCheckOperator(task_id="near", sql="SELECT 95, 110", pass_value=100, tolerance=0.1)
-    SQLValueCheckOperator(task_id="far_fails", sql="SELECT 89", pass_value=100, tolerance=0.1)
-    SQLValueCheckOperator(task_id="word", sql="SELECT '2024-01-01'", pass_value="{{ ds }}")
-    SqlSensor(task_id="wait", sql="SELECT 0, %(n)s", parameters={"n": 2}, selector=lambda row: row[1], success=lambda n: n > 1, hook_params={"options": "-c jit=off"})
-    SqlSensor(task_id="wait_skips", sql="SELECT 0", timeout=0, soft_fail=True)
-    SqlSensor(task_id="refused_fails", sql="SELECT 1", failure=lambda n: n == 1)
-    SqlSensor(task_id="nothing_fails", sql="SELECT 1 WHERE false", fail_on_empty=True)

@@ -7,8 +7,7 @@ from airflow.operators.email import EmailOperator
 from airflow.operators.python import PythonOperator
 from airflow.utils.email import send_email
 from airflow.providers.google.cloud.links.kubernetes_engine import KubernetesEnginePodLink
-from airflow.providers.google.cloud.operators.bigquery import BigQueryExecuteQueryOperator
-from airflow.providers.google.cloud.operators.kubernetes_engine import GKECreateClusterOperator, GKEDeleteClusterOperator, GKEStartPodOperator
+from airflow.providers.google.cloud.operators.kubernetes_engine import GKEStartPodOperator
 from airflow.providers.http.operators.http import SimpleHttpOperator
 from airflow.providers.postgres.operators.postgres import PostgresOperator
 from airflow.providers.slack.operators.slack_webhook import SlackWebhookOperator
@@ -28,18 +27,10 @@ class Linked(GKEStartPodOperator):
 with DAG("removed", start_date=datetime(2024, 1, 1), schedule=None) as dag:
     PostgresOperator(task_id="postgres", postgres_conn_id="postgres_shop", sql="SHOW statement_timeout", runtime_parameters={"statement_timeout": "90s"})
     SnowflakeOperator(task_id="snowflake", snowflake_conn_id="snow", sql="SELECT 1; SELECT '{{ ds }}'", database="d", schema="s", warehouse="w", role="r")
-    BigQueryExecuteQueryOperator(task_id="query", sql="sql/count.sql", use_legacy_sql=False, destination_dataset_table="d.t", write_disposition="WRITE_TRUNCATE", labels={"a": "b"})
-    BigQueryExecuteQueryOperator(task_id="queries", sql=["SELECT 1", "SELECT 2"], location="EU")
     SimpleHttpOperator(task_id="http", http_conn_id="api", endpoint="web/x", data="{{ ds }}")
     EmailOperator(task_id="mail", to="a@example.com", subject="{{ ds }}", html_content="<b>hi</b>")
     PythonOperator(task_id="send", python_callable=lambda: send_email(["a@example.com"], "s", "text", ["note.txt"], cc="c@example.com"))
-    GKECreateClusterOperator(task_id="create", location="l", project_id="p", body={"name": "c", "initial_node_count": 1})
     Linked(task_id="job_linked", location="l", project_id="p", cluster_name="c", image="etl:1", namespace="etl", is_delete_operator_pod=False)
-    GKEDeleteClusterOperator(task_id="delete", location="l", project_id="p", name="c")
     SqliteOperator(task_id="sqlite", sqlite_conn_id="sqlite_shop", sql="SELECT '{{ ds }}'")
     SlackWebhookOperator(task_id="webhook", http_conn_id="hook", webhook_token="{{ ds }}", message="x", link_names=True)
     SnowflakeOperator(task_id="tagged", snowflake_conn_id="snow", sql="SELECT 1", session_parameters={"QUERY_TAG": "t"})
-    BigQueryExecuteQueryOperator(
-        task_id="batch", sql="SELECT @n", use_legacy_sql=False, destination_dataset_table="d.t", allow_large_results=True, create_disposition="CREATE_NEVER",
-        priority="BATCH", query_params=[{"name": "n", "parameterType": {"type": "INT64"}, "parameterValue": {"value": "1"}}],
-    )

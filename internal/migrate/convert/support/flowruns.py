@@ -60,7 +60,7 @@ def utc(when: datetime | str) -> pendulum.DateTime:
 
 
 def dates_of(schedule: Any, most: int, start: datetime, end: datetime | None = None) -> list[pendulum.DateTime]:
-    """Ask the code of Prefect's scheduler. Its coroutine never waits, so this works in an event loop and outside one."""
+    """Ask the code of Prefect's scheduler. Its coroutine never waits, so no event loop is needed."""
     try:
         schedule.get_dates(n=most, start=start, end=end).send(None)
     except StopIteration as done:

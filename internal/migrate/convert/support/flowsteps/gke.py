@@ -1,25 +1,19 @@
-"""Google Kubernetes Engine: clusters, and pods in them."""
+"""Pods in Google Kubernetes Engine."""
 
 from __future__ import annotations
 
-import json
-import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from google.api_core.exceptions import AlreadyExists, NotFound
 from google.auth.transport.requests import Request
 from google.cloud import container_v1
 from kubernetes import client as k8s
 from kubernetes.config.kube_config import FileOrData
 
 from flowsteps.context import Context
-from flowsteps.errors import StepError
 from flowsteps.google_cloud import GoogleHook, GoogleStep
 from flowsteps.pods import PodStep
-
-POLL_SECONDS = 15
 
 
 class GKEStep(GoogleStep):
@@ -41,51 +35,6 @@ class GKEStep(GoogleStep):
     @property
     def _parent(self) -> str:
         return f"projects/{self.project_id or self._google.project_id}/locations/{self.location}"
-
-    def _finish(self, operation: Any) -> Any:
-        status = container_v1.Operation.Status
-        while operation.status in (status.PENDING, status.RUNNING):
-            time.sleep(POLL_SECONDS)
-            operation = self._clusters.get_operation(name=f"{self._parent}/operations/{operation.name}")
-        if operation.status != status.DONE:
-            raise StepError(f"The operation {operation.name} ended as {operation.status.name}")
-        if operation.error.message:
-            self.log.warning("The operation %s reports: %s", operation.name, operation.error.message)
-        return operation
-
-
-class GKECreateClusterStep(GKEStep):
-    """Its output is the cluster's address. A cluster that exists already is left as it is."""
-
-    template_fields: Sequence[str] = ("body", *GKEStep.template_fields)
-
-    def __init__(self, *, body: Any, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.body = body
-
-    def execute(self, context: Context) -> Any:
-        cluster = container_v1.Cluster.from_json(json.dumps(self.body)) if isinstance(self.body, dict) else self.body
-        try:
-            return self._finish(self._clusters.create_cluster(parent=self._parent, cluster=cluster)).target_link
-        except AlreadyExists:
-            return self._clusters.get_cluster(name=f"{self._parent}/clusters/{cluster.name}").self_link
-
-
-class GKEDeleteClusterStep(GKEStep):
-    """A cluster that is gone already is no failure."""
-
-    template_fields: Sequence[str] = ("cluster_name", *GKEStep.template_fields)
-
-    def __init__(self, *, cluster_name: str | None = None, name: str | None = None, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.cluster_name = name or cluster_name
-
-    def execute(self, context: Context) -> Any:
-        try:
-            operation = self._clusters.delete_cluster(name=f"{self._parent}/clusters/{self.cluster_name}")
-        except NotFound:
-            return None
-        return self._finish(operation).self_link
 
 
 class GKEPodStep(GKEStep, PodStep):

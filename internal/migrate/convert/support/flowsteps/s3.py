@@ -6,7 +6,6 @@ worker. Only a connection's own keys were tried.
 
 from __future__ import annotations
 
-import fnmatch
 import io
 import re
 import tempfile
@@ -21,10 +20,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 
 from flowsteps.connections import Hook, extras, get_connection, refuse_extras
-from flowsteps.context import Context
 from flowsteps.errors import NotFound, StepError
-from flowsteps.sensors import Sensor
-from flowsteps.steps import Step
 
 MOST_KEYS_TO_DELETE = 1000
 
@@ -159,129 +155,3 @@ class S3Hook(AwsHook):
             batch = {"Objects": objects[start : start + MOST_KEYS_TO_DELETE]}
             if errors := self.conn.delete_objects(Bucket=bucket, Delete=batch).get("Errors"):
                 raise StepError(f"These keys could not be deleted: {[error['Key'] for error in errors]}")
-
-
-class S3Step(Step):
-    template_fields: Sequence[str] = ("aws_conn_id", "region_name", "verify")
-
-    def __init__(
-        self,
-        *,
-        aws_conn_id: str | None = "aws_default",
-        region_name: str | None = None,
-        verify: Any = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self.aws_conn_id, self.region_name, self.verify = aws_conn_id, region_name, verify
-
-    @cached_property
-    def hook(self) -> S3Hook:
-        return S3Hook(self.aws_conn_id, verify=self.verify, region_name=self.region_name)
-
-
-class S3ListStep(S3Step):
-    template_fields: Sequence[str] = ("bucket", "prefix", "delimiter", *S3Step.template_fields)
-
-    def __init__(self, *, bucket: str, prefix: str = "", delimiter: str = "", **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.bucket, self.prefix, self.delimiter = bucket, prefix, delimiter
-
-    def execute(self, context: Context) -> list[str]:
-        return self.hook.list_keys(self.bucket, self.prefix, self.delimiter)
-
-
-class S3CreateObjectStep(S3Step):
-    template_fields: Sequence[str] = ("s3_bucket", "s3_key", "data", *S3Step.template_fields)
-
-    def __init__(
-        self, *, s3_key: str, data: str | bytes, s3_bucket: str | None = None, replace: bool = False, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.s3_bucket, self.s3_key, self.data, self.replace = s3_bucket, s3_key, data, replace
-
-    def execute(self, context: Context) -> None:
-        data = self.data.encode() if isinstance(self.data, str) else self.data
-        self.hook.load_bytes(data, self.s3_key, self.s3_bucket, self.replace)
-
-
-class S3UploadStep(S3Step):
-    template_fields: Sequence[str] = ("filename", "dest_key", "dest_bucket", "aws_conn_id")
-
-    def __init__(
-        self, *, filename: str, dest_key: str, dest_bucket: str | None = None, replace: bool = False, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.filename, self.dest_key, self.dest_bucket, self.replace = filename, dest_key, dest_bucket, replace
-
-    def execute(self, context: Context) -> None:
-        self.hook.load_file(self.filename, self.dest_key, self.dest_bucket, self.replace)
-
-
-class S3CopyStep(S3Step):
-    template_fields: Sequence[str] = (
-        "source_bucket_key",
-        "dest_bucket_key",
-        "source_bucket_name",
-        "dest_bucket_name",
-        *S3Step.template_fields,
-    )
-
-    def __init__(
-        self,
-        *,
-        source_bucket_key: str,
-        dest_bucket_key: str,
-        source_bucket_name: str | None = None,
-        dest_bucket_name: str | None = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self.source_bucket_key, self.source_bucket_name = source_bucket_key, source_bucket_name
-        self.dest_bucket_key, self.dest_bucket_name = dest_bucket_key, dest_bucket_name
-
-    def execute(self, context: Context) -> None:
-        keys = self.source_bucket_key, self.dest_bucket_key
-        self.hook.copy_object(*keys, self.source_bucket_name, self.dest_bucket_name)
-
-
-class S3DeleteStep(S3Step):
-    template_fields: Sequence[str] = ("bucket", "keys", "prefix", *S3Step.template_fields)
-
-    def __init__(
-        self, *, bucket: str, keys: str | Sequence[str] | None = None, prefix: str | None = None, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.bucket, self.keys, self.prefix = bucket, keys, prefix
-
-    def execute(self, context: Context) -> None:
-        if (self.keys is None) == (self.prefix is None):
-            raise StepError("Give either keys or prefix")
-        keys = self.hook.list_keys(self.bucket, self.prefix) if self.keys is None else self.keys
-        self.hook.delete_objects(self.bucket, keys or [])
-
-
-class S3KeySensor(S3Step, Sensor):
-    """Waits for a key, or for all of a list."""
-
-    template_fields: Sequence[str] = ("bucket_key", "bucket_name", *S3Step.template_fields)
-
-    def __init__(
-        self,
-        *,
-        bucket_key: str | Sequence[str],
-        bucket_name: str | None = None,
-        wildcard_match: bool = False,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self.bucket_key, self.bucket_name, self.wildcard_match = bucket_key, bucket_name, wildcard_match
-
-    def _exists(self, key: str) -> bool:
-        if not self.wildcard_match:
-            return self.hook.check_for_key(key, self.bucket_name)
-        bucket, pattern = locate(key, self.bucket_name).values()
-        return bool(fnmatch.filter(self.hook.list_keys(bucket, re.split(r"[*?\[]", pattern)[0]), pattern))
-
-    def poke(self, context: Context) -> bool:
-        return all(map(self._exists, [self.bucket_key] if isinstance(self.bucket_key, str) else self.bucket_key))
