@@ -220,9 +220,22 @@ func All() iter.Seq2[string, *Class] {
 	}
 }
 
-// linesOf yields the lines for a name, found by bisecting the table's bytes.
-func linesOf(table, name string) iter.Seq[string] {
-	key := name + "\t"
+// linesOf yields the lines for a name.
+func linesOf(table, name string) iter.Seq[string] { return linesFrom(table, name+"\t") }
+
+// linesFrom yields the lines that start with a key.
+func linesFrom(table, key string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(from(table, key)) {
+			if !strings.HasPrefix(line, key) || !yield(strings.TrimRight(line, "\r\n")) {
+				return
+			}
+		}
+	}
+}
+
+// from returns a table from its first line that is not less than key, found by bisecting its bytes.
+func from(table, key string) string {
 	low, high := 0, len(table)
 	for low < high {
 		start := strings.LastIndexByte(table[:(low+high)/2], '\n') + 1
@@ -232,13 +245,7 @@ func linesOf(table, name string) iter.Seq[string] {
 			high = start
 		}
 	}
-	return func(yield func(string) bool) {
-		for line := range strings.Lines(table[low:]) {
-			if !strings.HasPrefix(line, key) || !yield(strings.TrimRight(line, "\r\n")) {
-				return
-			}
-		}
-	}
+	return table[low:]
 }
 
 func parse(line string) *Class {

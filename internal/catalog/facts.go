@@ -3,6 +3,7 @@ package catalog
 import (
 	_ "embed"
 	"strings"
+	"sync"
 )
 
 // Each line of facts is a kind and a name, a lifetime, and perhaps a value.
@@ -11,11 +12,27 @@ import (
 var facts string
 
 func fact(kind, name string) (lifetime Lifetime, value string) {
-	for line := range linesOf(facts, kind+" "+name) {
-		return splitFact(line)
+	key := kind + " " + name + "\t"
+	line, _, _ := strings.Cut(from(facts, key), "\n")
+	if !strings.HasPrefix(line, key) {
+		return "", ""
 	}
-	return "", ""
+	return splitFact(strings.TrimSuffix(line, "\r"))
 }
+
+// smallFacts indexes a kind of which there are few, and which is asked of every argument or parameter.
+func smallFacts(kind string) func() map[string]string {
+	return sync.OnceValue(func() map[string]string {
+		lines := map[string]string{}
+		for line := range linesFrom(facts, kind+" ") {
+			name, _, _ := strings.Cut(line[len(kind)+1:], "\t")
+			lines[name] = line
+		}
+		return lines
+	})
+}
+
+var contextFacts, dagFacts = smallFacts("context"), smallFacts("dag")
 
 func splitFact(line string) (Lifetime, string) {
 	_, rest, _ := strings.Cut(line, "\t")
@@ -26,7 +43,7 @@ func splitFact(line string) (Lifetime, string) {
 // ContextKey returns the releases whose tasks get a key in their context. If always is false,
 // only callbacks or some kinds of run get it.
 func ContextKey(name string) (lifetime Lifetime, always bool) {
-	lifetime, when := fact("context", name)
+	lifetime, when := splitFact(contextFacts()[name])
 	return lifetime, when == "always"
 }
 
@@ -38,7 +55,7 @@ func Module(dotted string) Lifetime {
 
 // DAGKeyword returns the releases whose DAG takes a keyword.
 func DAGKeyword(name string) Lifetime {
-	lifetime, _ := fact("dag", name)
+	lifetime, _ := splitFact(dagFacts()[name])
 	return lifetime
 }
 

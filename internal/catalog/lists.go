@@ -14,9 +14,8 @@ func DAGKeywords() iter.Seq[string] { return factNames("dag ") }
 
 func factNames(kind string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for line := range strings.Lines(facts) {
-			subject, _, _ := strings.Cut(line, "\t")
-			if name, isOfKind := strings.CutPrefix(subject, kind); isOfKind && !yield(name) {
+		for line := range linesFrom(facts, kind) {
+			if name, _, _ := strings.Cut(line[len(kind):], "\t"); !yield(name) {
 				return
 			}
 		}

@@ -55,6 +55,9 @@ const perMajor = 100
 
 func releaseNumber(release string, ifOpen Version) int {
 	before, after, _ := strings.Cut(release, ".")
+	if before == "" { // which is common, and for which Atoi would make an error
+		return int(ifOpen) * perMajor
+	}
 	major, err := strconv.Atoi(before)
 	if err != nil {
 		return int(ifOpen) * perMajor

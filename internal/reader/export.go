@@ -164,6 +164,7 @@ func (x *exporter) dag(g *graph, o *outcome) *dag.DAG {
 	}
 	x.scheduleUses(d, g, o)
 	if !s.opts.ShapeOnly {
+		d.Arguments = slices.Grow(d.Arguments, len(g.args))
 		for _, k := range g.args {
 			if k.Name == "default_args" {
 				k.Value = g.object.Attrs.Lookup(k.Name)
@@ -188,18 +189,22 @@ func (x *exporter) task(t *task, o *outcome) *dag.Task {
 		return out
 	}
 	out.Route = s.site(t.route).Route
-	out.Arguments = make(dag.Arguments, 0, len(t.args))
+	shown := make([]argument, 0, 32)
 	for _, k := range t.call {
 		if received := t.arg(k.Name); received != nil {
-			out.Arguments = append(out.Arguments, x.argument(*received))
+			shown = append(shown, *received)
 		} else if k.Name != "dag" && k.Name != "task_group" {
-			out.Arguments = append(out.Arguments, x.argument(argument{Keyword: k}))
+			shown = append(shown, argument{Keyword: k})
 		}
 	}
 	for _, a := range t.args {
 		if t.call.find(a.Name) == nil {
-			out.Arguments = append(out.Arguments, x.argument(a))
+			shown = append(shown, a)
 		}
+	}
+	out.Arguments = make(dag.Arguments, len(shown))
+	for i, a := range shown {
+		out.Arguments[i] = x.argument(a)
 	}
 	o.operators[out] = x.operator(t)
 	return out
@@ -215,9 +220,13 @@ func (x *exporter) operator(t *task) *Operator {
 	if described.TemplateExt, own, _ = s.ownNames(t, "template_ext"); !own {
 		described.TemplateExt = slices.Collect(op.TemplateExt.All())
 	}
-	for _, e := range t.object.Attrs.Entries() {
-		name, _ := text(e.Key)
-		described.Attributes = append(described.Attributes, dag.Field{Name: name, Value: x.value(e.Value)})
+	described.Attributes = slices.Grow(described.Attributes, t.object.Attrs.Len())
+	for i := range t.object.Attrs.Len() {
+		name, key, value := t.object.Attrs.At(i)
+		if key != nil {
+			name, _ = text(key)
+		}
+		described.Attributes = append(described.Attributes, dag.Field{Name: name, Value: x.value(value)})
 	}
 	return described
 }

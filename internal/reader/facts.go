@@ -35,7 +35,7 @@ type Reading struct {
 type Site struct {
 	Place dag.Place
 	// Route is the calls and imports that lead there from the DAG file. It is
-	// empty at that file's top level.
+	// empty at that file's top level, and must not be changed.
 	Route []dag.Place
 	// Uncertain is set under a condition that is not known.
 	Uncertain bool
@@ -211,24 +211,35 @@ func (s *session) first(what string) (Site, bool) {
 		return Site{}, false
 	}
 	s.recorded[key] = true
-	site := s.site(s.in.Route())
+	site := s.site(s.route())
 	site.Uncertain = s.in.Uncertain() != nil
 	return site, true
 }
 
+// site shares the Route of the site before it, where they are the same: most imports and tasks come in runs.
 func (s *session) site(route []eval.Frame) Site {
-	var site Site
-	if len(route) > 1 {
-		site.Route = make([]dag.Place, 0, len(route)-1)
+	if len(route) == 0 {
+		return Site{}
 	}
-	for i, frame := range route {
-		if i < len(route)-1 {
-			site.Route = append(site.Route, s.place(frame.Place))
-		} else {
-			site.Place = s.place(frame.Place)
+	last, leading := &s.lastRoute, route[:len(route)-1]
+	if !slices.Equal(last.frames, leading) {
+		places := slices.Grow([]dag.Place(nil), len(leading))
+		for i, frame := range leading {
+			if i < len(last.frames) && last.frames[i] == frame {
+				places = append(places, last.places[i])
+			} else {
+				places = append(places, s.place(frame.Place))
+			}
 		}
+		last.frames, last.places = append(last.frames[:0], leading...), slices.Clip(places)
 	}
-	return site
+	return Site{Place: s.place(route[len(route)-1].Place), Route: last.places}
+}
+
+// route returns the calls and imports in progress. It holds until it is next asked for.
+func (s *session) route() []eval.Frame {
+	s.routeBuffer = s.in.RouteIn(s.routeBuffer)
+	return s.routeBuffer
 }
 
 func (s *session) noteCall(name string) {

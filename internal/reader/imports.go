@@ -2,6 +2,7 @@ package reader
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ func (s *session) importLibrary(name string) eval.Value {
 		return m
 	}
 	isInstalled := slices.Contains(s.installed, name) || slices.Contains(s.installed, top)
-	switch provider, folder := s.repo.Provider(name, from); {
+	switch provider, folder := s.provider(name, from); {
 	case provider == repo.Hidden, provider == repo.Namesake && isInstalled:
 		return s.in.Foreign(name)
 	case provider == repo.Checkout && !isSubmodule:
@@ -92,14 +93,38 @@ func (s *session) importLibrary(name string) eval.Value {
 	return nil
 }
 
+// A searchPath is a value of sys.path, and the same as one string.
+type searchPath struct {
+	folders []string
+	joined  string
+}
+
+// provider is [repo.Snapshot.Provider], worked out once for all DAG files of a folder: each of them imports much the same.
+func (s *session) provider(name string, from repo.Importer) (repo.Provider, string) {
+	type question struct{ name, path, near string }
+	type answer struct {
+		provider repo.Provider
+		folder   string
+	}
+	if !slices.Equal(s.searchPath.folders, from.Path) {
+		s.searchPath = searchPath{from.Path, strings.Join(from.Path, "\x00")}
+	}
+	near, _ := path.Split(from.DAGFile)
+	found, _ := s.repo.Memo(question{name, s.searchPath.joined, near}, func() (any, error) {
+		provider, folder := s.repo.Provider(name, from)
+		return answer{provider, folder}, nil
+	})
+	return found.(answer).provider, found.(answer).folder
+}
+
 // importPackage supplies a library from its model or its installed source, unless the repository has its own.
 func (s *session) importPackage(name, top string, from repo.Importer) eval.Value {
-	hasModel := models().IsFile(modelFile(top))
+	hasModel := modelled()[top]
 	if !hasModel && (name != top || s.repo.Virtualenv() == nil) {
 		return nil
 	}
 	// A folder of configuration that is named after the library does not hide it.
-	provider, _ := s.repo.Provider(top, from)
+	provider, _ := s.provider(top, from)
 	if file, _ := s.repo.FindIn(from.Path, top, s.in.Here().File.Path); file != "" && provider != repo.Hidden || provider == repo.Checkout {
 		return nil
 	}

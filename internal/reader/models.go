@@ -37,15 +37,26 @@ var models = sync.OnceValue(func() *repo.Files {
 	return repo.NewFiles(folder, modelRoot)
 })
 
+// modelled holds the top-level names of the libraries that have a model.
+var modelled = sync.OnceValue(func() map[string]bool {
+	files, _ := modelSource.ReadDir("models") // it is embedded
+	tops := map[string]bool{}
+	for _, file := range files {
+		tops[strings.TrimSuffix(file.Name(), modelSuffix+".py")] = true
+	}
+	return tops
+})
+
 func modelFile(top string) string { return modelRoot + "/" + top + modelSuffix + ".py" }
 
 func isModel(module string) bool {
-	return strings.HasSuffix(module, modelSuffix) && models().IsFile(modelRoot+"/"+module+".py")
+	top, hasSuffix := strings.CutSuffix(module, modelSuffix)
+	return hasSuffix && modelled()[top]
 }
 
 // importModel returns a module of a library that has a model, or nil. What the model lacks is unknown.
 func (s *session) importModel(name, top string) eval.Value {
-	if !models().IsFile(modelFile(top)) {
+	if !modelled()[top] {
 		return nil
 	}
 	return eval.NewModule(name, func(in *eval.Interp, member string) eval.Value {

@@ -54,6 +54,13 @@ type session struct {
 	record   *Reading
 	recorded map[siteKey]bool
 	files    map[*source.File]string
+
+	searchPath  searchPath
+	routeBuffer []eval.Frame
+	lastRoute   struct {
+		frames []eval.Frame
+		places []dag.Place
+	}
 }
 
 // An outcome is a session's part of the result.
@@ -239,7 +246,7 @@ func (s *session) uncaught(err *eval.Error) Fault {
 
 // line returns the line of the DAG file that is being evaluated.
 func (s *session) line() int {
-	if route := s.in.Route(); len(route) > 0 {
+	if route := s.route(); len(route) > 0 {
 		return route[0].Place.Line()
 	}
 	return 1

@@ -27,6 +27,9 @@ func (l *Lines) scanDecoded(sc *scanner, decodings int) {
 			continue
 		}
 		if c, size := unescape(sc.line[i:]); size > 0 {
+			if plain == nil {
+				plain, origins = make([]byte, 0, len(sc.line)), make([]int32, 0, 2*len(sc.line))
+			}
 			isDrawn = isDrawn || sc.line[i] >= utf8.RuneSelf
 			if copyTo(i); c != 0 {
 				plain, origins = append(plain, c), append(origins, int32(i), int32(i+size))

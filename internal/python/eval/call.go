@@ -252,7 +252,11 @@ func (in *Interp) bindParams(fn *Function, vars *Dict, self Value, a *Args) {
 	params := fn.Params
 	named := namedParams(params)
 	positional := len(params.PosOnly) + len(params.Args)
-	vars.entries = make([]entry, len(named), len(named)+2)
+	room := len(named) + 2 // for * and **
+	if def, ok := fn.Node.(*syntax.FunctionDef); ok {
+		room += countNames(def.Body)
+	}
+	vars.entries = make([]entry, len(named), room)
 	slots := vars.entries
 	for i, p := range named {
 		slots[i].hash = p.Name

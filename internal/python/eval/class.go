@@ -35,6 +35,8 @@ type Class struct {
 
 	members Members // of a native class, which never changes
 	attrs   *Dict   // of a user's class
+	// usualAttrs is how many attributes the last instance of a user's class was given, which the next gets room for.
+	usualAttrs int
 }
 
 // Members are the attributes of a native class: Methods, Funcs, Getters,

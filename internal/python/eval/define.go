@@ -118,7 +118,7 @@ func (in *Interp) defineClass(s *syntax.ClassDef) Value {
 		in.Store(cell.vars, param.Name, in.Unknown("a type parameter"))
 	}
 	body := in.newScope(cell, classScope)
-	body.vars.Grow(len(s.Body) + 4)
+	body.vars.Grow(countNames(s.Body) + 3)
 	in.Store(body.vars, "__module__", Str(fr.module.Name))
 	in.Store(body.vars, "__doc__", docstring(s.Body))
 	fr.scope = body
@@ -188,7 +188,13 @@ func (in *Interp) newUserClass(meta *Class, name string, bases []Value, attrs *D
 			attrs.put(entry{hash: name, value: &ClassMethod{fn}})
 		}
 	}
-	for _, e := range slices.Clone(attrs.entries) {
+	var descriptors []entry // listed first, as they may change the class
+	for _, e := range attrs.entries {
+		if in.special(e.value, "__set_name__") != nil {
+			descriptors = append(descriptors, e)
+		}
+	}
+	for _, e := range descriptors {
 		if setName := in.special(e.value, "__set_name__"); setName != nil {
 			in.callSpecial(setName, e.value, c, e.keyValue())
 		}
@@ -231,6 +237,10 @@ func (in *Interp) instantiate(c *Class, a *Args) Value {
 	class := ClassOf(self)
 	if !class.Extends(c) {
 		return v
+	}
+	if object, ok := self.(*Object); ok && !class.IsNative() {
+		object.Attrs.Grow(class.usualAttrs)
+		defer func() { class.usualAttrs = object.Attrs.Len() }()
 	}
 	switch initialize, owner := in.classLookup(class.MRO, "__init__"); {
 	case owner == core().object && foreignBase(class) != nil:

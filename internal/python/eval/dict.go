@@ -102,7 +102,7 @@ func (in *Interp) Store(d *Dict, name string, v Value) { in.write(d, entry{hash:
 func (d *Dict) Preset(name string, v Value) { d.put(entry{hash: name, value: v}) }
 
 func (d *Dict) position(hash string) int {
-	const longestScan = 24
+	const longestScan = 32
 	if d.index == nil {
 		if len(d.entries) <= longestScan {
 			for i := range d.entries {
@@ -112,7 +112,7 @@ func (d *Dict) position(hash string) int {
 			}
 			return -1
 		}
-		d.index = make(map[string]int, 2*len(d.entries))
+		d.index = make(map[string]int, cap(d.entries))
 		for i := range d.entries {
 			d.index[d.entries[i].hash] = i
 		}

@@ -286,6 +286,7 @@ func (in *Interp) evalCompare(left Value, e *syntax.Compare, i int) Value {
 
 func (in *Interp) evalFString(e *syntax.JoinedStr) Value {
 	text := textBuilder{in: in}
+	text.text.Grow(e.End - e.Start) // about as long as its source
 	for _, part := range e.Values {
 		field, ok := part.(*syntax.FormattedValue)
 		if !ok {

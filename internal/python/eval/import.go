@@ -14,7 +14,7 @@ func (in *Interp) newFileModule(name string, tree *syntax.Module) *Module {
 	m := &Module{Name: name, Tree: tree, Globals: &Dict{born: in.epoch, namespace: true}, library: in.isLibrary(tree)}
 	m.scope.vars = m.Globals
 	if tree != nil {
-		m.Globals.entries = make([]entry, 0, countGlobals(tree))
+		m.Globals.entries = make([]entry, 0, 5+countNames(tree.Body))
 	}
 	m.Globals.put(entry{hash: "__name__", value: Str(name)})
 	if tree != nil {
@@ -24,15 +24,23 @@ func (in *Interp) newFileModule(name string, tree *syntax.Module) *Module {
 	return m
 }
 
-// countGlobals guesses how many names a module will have, so that they are allocated at once.
-func countGlobals(tree *syntax.Module) int {
-	n := 5
-	for _, s := range tree.Body {
+// countNames guesses how many names a block will bind, so that they are allocated at once.
+func countNames(body []syntax.Stmt) (n int) {
+	for _, s := range body {
 		switch s := s.(type) {
+		case *syntax.ExprStmt, *syntax.Return, *syntax.Raise, *syntax.Pass:
+		case *syntax.Assign:
+			if _, isAttribute := s.Targets[0].(*syntax.Attribute); !isAttribute {
+				n++
+			}
 		case *syntax.ImportFrom:
 			n += len(s.Names)
 		case *syntax.With:
-			n += len(s.Body)
+			n += 1 + countNames(s.Body)
+		case *syntax.For:
+			n += 1 + countNames(s.Body)
+		case *syntax.If:
+			n += countNames(s.Body)
 		default:
 			n++
 		}
@@ -134,13 +142,11 @@ func (in *Interp) Probed() {
 
 // Import returns the module of a dotted name: a *Module or an *Unknown.
 func (in *Interp) Import(name string) Value {
-	if m := in.findModule(name); m != nil {
-		return m
-	}
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
-		if parent, ok := in.Import(name[:dot]).(*Module); ok && in.lacks(parent, name) {
-			in.Raise("ModuleNotFoundError", "No module named '%s'", name)
-		}
+	found, parent, missing := in.searchModule(name)
+	if found != nil {
+		return found
+	} else if parent != nil && in.lacks(parent, missing) {
+		in.Raise("ModuleNotFoundError", "No module named '%s'", missing)
 	}
 	m := in.Foreign(name)
 	m.truthy = true
@@ -168,25 +174,30 @@ func (in *Interp) AssumeInstalled(name string) {
 
 // findModule loads a module that is modelled or in a file, and returns nil for others.
 func (in *Interp) findModule(name string) Value {
-	if m := in.modules.Lookup(name); m != nil {
-		return Plain(m)
-	}
-	if m := in.nativeModule(name); m != nil {
-		return m
+	m, _, _ := in.searchModule(name)
+	return m
+}
+
+// searchModule is findModule. If it finds only some parts of the name, it returns the last of them, and the name that this lacks.
+func (in *Interp) searchModule(name string) (m Value, parent *Module, missing string) {
+	if m = in.modules.Lookup(name); m != nil {
+		return Plain(m), nil, ""
+	} else if m = in.nativeModule(name); m != nil {
+		return m, nil, ""
 	}
 	dot := strings.LastIndexByte(name, '.')
 	if dot < 0 {
-		return in.loadFrom(in.SearchPath(), name, name)
+		return in.loadFrom(in.SearchPath(), name, name), nil, ""
 	}
-	parent, ok := in.findModule(name[:dot]).(*Module)
-	if m := in.modules.Lookup(name); m != nil || !ok {
-		return Plain(m)
+	outer, ancestor, missing := in.searchModule(name[:dot])
+	parent, ok := outer.(*Module)
+	if m = in.modules.Lookup(name); m != nil || !ok {
+		return Plain(m), ancestor, missing
 	}
-	m := in.loadFrom(parent.dirs, name, name[dot+1:])
-	if m != nil {
+	if m = in.loadFrom(parent.dirs, name, name[dot+1:]); m != nil {
 		parent.Globals.put(entry{hash: name[dot+1:], value: m})
 	}
-	return m
+	return m, parent, name
 }
 
 func (in *Interp) nativeModule(name string) (m Value) {
@@ -201,7 +212,7 @@ func (in *Interp) nativeModule(name string) (m Value) {
 
 // loadFrom loads the module of a dotted name, whose last part is base, from some folders.
 func (in *Interp) loadFrom(dirs []string, name, base string) Value {
-	if in.Files == nil || base == "" {
+	if in.Files == nil || base == "" || len(dirs) == 0 {
 		return nil
 	}
 	in.Work(len(dirs))

@@ -206,8 +206,11 @@ func (in *Interp) pop() {
 }
 
 // Route returns the calls and imports in progress, outermost first.
-func (in *Interp) Route() []Frame {
-	route := make([]Frame, 0, in.depth)
+func (in *Interp) Route() []Frame { return in.RouteIn(make([]Frame, 0, in.depth)) }
+
+// RouteIn is Route, written over an earlier one.
+func (in *Interp) RouteIn(buffer []Frame) []Frame {
+	route := buffer[:0]
 	for fr := in.frame; fr != nil && fr.file != nil; fr = fr.caller {
 		if place, shown := fr.shown(); shown && fr.inLibrary() {
 			route = append(route, Frame{Place: place})

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -190,8 +191,8 @@ func (u *Unknown) hold(v Value) {
 // what Unknowns hold. Marks are dropped. Each value with an identity is visited
 // once, and its parts only if visit returns true.
 func Reach(v Value, visit func(Value) bool) {
-	var seen map[Value]bool
-	for stack := []Value{v}; len(stack) > 0; {
+	var seen visited
+	for stack := append(make([]Value, 0, 32), v); len(stack) > 0; {
 		v, stack = Plain(stack[len(stack)-1]), stack[:len(stack)-1]
 		switch v.(type) {
 		case nil:
@@ -200,17 +201,32 @@ func Reach(v Value, visit func(Value) bool) {
 			visit(v)
 			continue
 		}
-		if seen[v] {
-			continue
-		}
-		if seen == nil {
-			seen = map[Value]bool{}
-		}
-		seen[v] = true
-		if visit(v) {
+		if seen.add(v) && visit(v) {
 			stack = appendParts(stack, v)
 		}
 	}
+}
+
+// visited is a set that allocates nothing while it is small, as most are.
+type visited struct {
+	first [16]Value
+	count int
+	rest  map[Value]struct{}
+}
+
+// add reports whether v is new.
+func (s *visited) add(v Value) bool {
+	if slices.Contains(s.first[:s.count], v) {
+		return false
+	} else if s.count < len(s.first) {
+		s.first[s.count], s.count = v, s.count+1
+		return true
+	} else if s.rest == nil {
+		s.rest = map[Value]struct{}{}
+	}
+	before := len(s.rest)
+	s.rest[v] = struct{}{}
+	return len(s.rest) > before
 }
 
 func appendParts(parts []Value, v Value) []Value {

@@ -32,11 +32,9 @@ type nonlocalBinder struct {
 }
 
 func build(tree *syntax.Module) *Module {
-	const bytesPerName = 48 // in typical code
-	names := tree.End / bytesPerName
-	m := &Module{Tree: tree, Top: &Scope{Node: tree}, bindings: make(map[syntax.Node]*Binding, names)}
+	m := &Module{Tree: tree, Top: &Scope{Node: tree}, names: make([]boundName, tree.NameCount), bindings: map[syntax.Node]*Binding{}}
 	m.scopes = map[syntax.Node]*Scope{tree: m.Top}
-	b := &builder{Module: m, scope: m.Top, uses: make([]use, 0, names)}
+	b := &builder{Module: m, scope: m.Top, uses: make([]use, 0, tree.NameCount)}
 	b.visitor = b.visit
 	b.visit(tree)
 
@@ -55,7 +53,8 @@ func build(tree *syntax.Module) *Module {
 	for i, u := range b.uses {
 		m.Uses[i] = u.name
 		if variable := u.variable(); variable != nil {
-			variable.Uses, m.bindings[u.name] = append(variable.Uses, u.name), variable
+			variable.Uses = append(variable.Uses, u.name)
+			m.setBinding(u.name, variable)
 		}
 	}
 	return m
@@ -212,7 +211,8 @@ func (b *builder) bindIn(scope *Scope, name string, binder Binder) {
 }
 
 func (b *builder) add(variable *Binding, binder Binder) {
-	variable.Binders, b.bindings[binder.Node] = append(variable.Binders, binder), variable
+	variable.Binders = append(variable.Binders, binder)
+	b.setBinding(binder.Node, variable)
 }
 
 func (b *builder) within(opener syntax.Node, visit func()) {

@@ -7,17 +7,15 @@ import (
 )
 
 func (m *Module) index() {
-	var parents []syntax.Node
+	const nodesPerName = 3 // in typical code
+	m.nodes = make([]syntax.Node, 0, nodesPerName*m.Tree.NameCount)
+	m.parents = make(map[syntax.Node]syntax.Node, cap(m.nodes))
 	syntax.Walk(m.Tree, func(n syntax.Node, ancestors []syntax.Node) bool {
 		if m.nodes = append(m.nodes, n); len(ancestors) > 0 {
-			parents = append(parents, ancestors[len(ancestors)-1])
+			m.parents[n] = ancestors[len(ancestors)-1]
 		}
 		return true
 	})
-	m.parents = make(map[syntax.Node]syntax.Node, len(parents))
-	for i, parent := range parents {
-		m.parents[m.nodes[i+1]] = parent
-	}
 }
 
 // Nodes returns every node of the tree, each before its children.

@@ -22,13 +22,19 @@ type Module struct {
 	// Uses are the names that are read or deleted, in the order of the source.
 	Uses []*syntax.Name
 
-	bindings map[syntax.Node]*Binding
+	names    []boundName              // by Number
+	bindings map[syntax.Node]*Binding // of binders that are no Name
 	scopes   map[syntax.Node]*Scope
 
 	// Few callers go up the tree, and the index for it costs more than all the rest.
 	indexOnce sync.Once
 	nodes     []syntax.Node
 	parents   map[syntax.Node]syntax.Node
+}
+
+type boundName struct {
+	name    *syntax.Name
+	binding *Binding
 }
 
 // Of returns the names of a file. They are worked out at the first call, and kept with the tree.
@@ -105,7 +111,23 @@ func (b *Binding) OnlyImported() bool {
 }
 
 // Binding returns the variable that a use or a binder's node means, or nil.
-func (m *Module) Binding(n syntax.Node) *Binding { return m.bindings[n] }
+func (m *Module) Binding(n syntax.Node) *Binding {
+	name, isName := n.(*syntax.Name)
+	if !isName {
+		return m.bindings[n]
+	} else if name == nil || int(name.Number) >= len(m.names) || m.names[name.Number].name != name {
+		return nil
+	}
+	return m.names[name.Number].binding
+}
+
+func (m *Module) setBinding(n syntax.Node, variable *Binding) {
+	if name, isName := n.(*syntax.Name); isName {
+		m.names[name.Number] = boundName{name, variable}
+	} else {
+		m.bindings[n] = variable
+	}
+}
 
 // Scope returns the scope that a function, lambda, class or comprehension opens, or nil.
 func (m *Module) Scope(n syntax.Node) *Scope { return m.scopes[n] }
@@ -113,13 +135,15 @@ func (m *Module) Scope(n syntax.Node) *Scope { return m.scopes[n] }
 // Identifiers yields the name of every variable that is bound or used, with repeats and in no order.
 func (m *Module) Identifiers(yield func(string) bool) {
 	for _, use := range m.Uses {
-		if m.bindings[use] == nil && !yield(use.ID) {
+		if m.Binding(use) == nil && !yield(use.ID) {
 			return
 		}
 	}
-	for _, b := range m.bindings {
-		if !yield(b.Name) {
-			return
+	for _, scope := range m.scopes {
+		for _, b := range scope.Variables {
+			if !yield(b.Name) {
+				return
+			}
 		}
 	}
 }
@@ -134,7 +158,7 @@ func (m *Module) ChangesGlobals() bool {
 	text := m.Tree.File.Text
 	return strings.Contains(text, "sys.modules[") || strings.Contains(text, "builtins.") || slices.ContainsFunc(m.Uses, func(use *syntax.Name) bool {
 		isReflection := use.ID == "exec" || use.ID == "globals" || use.ID == "locals" || use.ID == "vars"
-		return isReflection && m.bindings[use] == nil
+		return isReflection && m.Binding(use) == nil
 	})
 }
 
@@ -191,7 +215,7 @@ func (m *Module) Qualified(e syntax.Expr) string {
 			break
 		}
 		attributes = rest + attributes
-		b := m.bindings[first]
+		b := m.Binding(first)
 		if b == nil {
 			return "builtins." + first.ID + attributes
 		} else if b.Import != "" {
@@ -223,7 +247,7 @@ func (m *Module) Free(function syntax.Node) []*syntax.Name {
 	}
 	var free []*syntax.Name
 	for _, use := range m.UsesIn(body) {
-		if b := m.bindings[use]; b != nil && !b.Scope.Within(m.scopes[function]) {
+		if b := m.Binding(use); b != nil && !b.Scope.Within(m.scopes[function]) {
 			free = append(free, use)
 		}
 	}

@@ -29,7 +29,8 @@ func (p *parser) atom() Expr {
 
 func (p *parser) name() *Name {
 	n := p.nodes.names.new()
-	n.Span = p.tok.span()
+	n.Span, n.Number = p.tok.span(), p.nameCount
+	p.nameCount++
 	n.ID = p.identifier()
 	return n
 }

@@ -65,7 +65,7 @@ func dumpFields(v reflect.Value) []string {
 	var parts []string
 	for field, value := range v.Fields() {
 		switch name := strings.ToLower(field.Name); {
-		case value.IsZero(), strings.HasSuffix(name, "span"), name == "lparen", name == "generator", name == "parenthesized":
+		case value.IsZero(), strings.HasSuffix(name, "span"), name == "lparen", name == "generator", name == "parenthesized", name == "number":
 		case value.Kind() == reflect.Bool:
 			parts = append(parts, name)
 		default:

@@ -47,7 +47,7 @@ func Parse(file *source.File) (*Module, error) {
 	module := &Module{Span: Span{End: len(file.Text)}, File: file}
 	err := run(file, func(p *parser) Node {
 		module.Body = p.statements(tEOF)
-		module.Comments = slices.Clone(p.comments)
+		module.Comments, module.NameCount = slices.Clone(p.comments), int(p.nameCount)
 		return module
 	})
 	if err != nil {

@@ -16,7 +16,8 @@ type parser struct {
 	// furthest is the last token that probing reached.
 	furthest int
 	// yields says that the current function has had a yield.
-	yields bool
+	yields    bool
+	nameCount int32
 
 	exprs    lists[Expr]
 	stmts    lists[Stmt]

@@ -42,6 +42,8 @@ type Module struct {
 	Body []Stmt
 	// Comments are in source order, each from its '#' to the end of its line.
 	Comments []Span
+	// NameCount bounds the Number of each Name.
+	NameCount int
 	// Resolved belongs to package resolve, which keeps its result with the tree.
 	Resolved struct {
 		sync.Once
@@ -366,6 +368,8 @@ type (
 		Span
 		ID  string
 		Ctx Context
+		// Number is its own within a Module, and less than NameCount. It indexes tables about names.
+		Number int32
 	}
 	// List is a list display.
 	List struct {
