@@ -66,6 +66,7 @@ func facts(t *testing.T, m *Module) []string {
 	}
 	// A second walk tells in which scope each use stands.
 	b := &builder{Module: &Module{Top: &Scope{Node: m.Tree}, bindings: map[syntax.Node]*Binding{}, scopes: map[syntax.Node]*Scope{}}}
+	b.names = make([]boundName, m.Tree.NameCount)
 	b.scope, b.visitor = b.Top, b.visit
 	b.visit(m.Tree)
 	for _, u := range b.uses {
