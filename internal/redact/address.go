@@ -8,6 +8,11 @@ func (sc *scanner) address(start, end int) {
 	case strings.HasPrefix(sc.line[end:], "://"):
 		sc.userInfo(word, end+3)
 		sc.webhook(end + 3)
+		if strings.HasPrefix(word, "http") {
+			sc.urlPath(end + 3)
+		}
+	case word == "url" && strings.HasPrefix(sc.line[end:], ": /"): // as urllib3 reports a failed request
+		sc.urlPath(end + 2)
 	case word == "thin" || word == "oci":
 		sc.oracleLogin(end + 1)
 	case isDigit(sc.at(end + 1)):
@@ -155,6 +160,27 @@ func (sc *scanner) webhook(i int) {
 		isHook = isHook || hasAnySuffix(part, "hook", "hooks") || hasAnyPrefix(part, "hooks.", "webhook")
 		i += len(part) + 1
 	}
+}
+
+// urlPath masks a key in the path of the URL at i. An id follows the name of its collection, as in
+// /v2/orders/ID. So a generated part is a key where it follows the API's version, or a sensitive word.
+func (sc *scanner) urlPath(i int) {
+	address, _, _ := strings.Cut(sc.field(i, maxJudged), "?")
+	previous := ""
+	for part := range strings.SplitSeq(address, "/") {
+		key := sc.line[i:min(i+len(part), sc.skip(i, func(c byte) bool { return isNameByte(c) || c == '-' }))]
+		isFile := sc.at(i+len(key)) == '.' && isLetter(sc.at(i+len(key)+1))
+		if len(key) >= minTokenBytes && !isFile && precedesKey(previous) {
+			sc.judge(weakSign, i, i+len(key))
+		}
+		previous, i = part, i+len(part)+1
+	}
+}
+
+func precedesKey(part string) bool {
+	isVersion := len(part) > 1 && part[0] == 'v' && isDigit(part[1]) && len(part) <= len("v1beta1")
+	isCollection := strings.HasSuffix(part, "s")
+	return isVersion || !isCollection && !strings.Contains(part, ".") && signOf(part) != noSign
 }
 
 // oracleLogin masks the password in user/password@service, where the service may be left out.

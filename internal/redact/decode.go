@@ -12,7 +12,7 @@ const escapeStarts = "\x1b\\%&\xe2\xef"
 // maxDecodings is how many layers of escapes are taken off.
 const maxDecodings = 2
 
-// scanDecoded scans a line again without its colours and escapes, and adds what that shows.
+// scanDecoded scans a line again without its colours and escapes, and with its sensitive words in English, and adds what that shows.
 func (l *Lines) scanDecoded(sc *scanner, decodings int) {
 	var plain []byte
 	var origins []int32 // for each byte of plain, where it starts and ends in the line
@@ -35,6 +35,13 @@ func (l *Lines) scanDecoded(sc *scanner, decodings int) {
 				plain, origins = append(plain, c), append(origins, int32(i), int32(i+size))
 			}
 			copied, i = i+size, i+size-1
+		} else if english, at, found := foreignWordAt(sc.line, i); found && at.Start >= copied {
+			isDrawn = true
+			copyTo(at.Start)
+			for _, c := range []byte(english) {
+				plain, origins = append(plain, c), append(origins, int32(at.Start), int32(at.End))
+			}
+			copied, i = at.End, at.End-1
 		}
 	}
 	if copied == 0 {
@@ -54,6 +61,8 @@ func (l *Lines) scanDecoded(sc *scanner, decodings int) {
 func unescape(s string) (c byte, size int) {
 	if r, size := utf8.DecodeRuneInString(s); plainMark(r) != 0 {
 		return plainMark(r), size
+	} else if r >= utf8.RuneSelf {
+		return 0, 0
 	}
 	for _, start := range [...]string{"\x1b[", `\x1b[`, `\u001b[`, `\033[`} {
 		if rest, ok := strings.CutPrefix(s, start); ok {

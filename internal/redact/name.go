@@ -49,7 +49,10 @@ func signOf(name string) sign {
 		return noSign
 	}
 	var buffer [12]string
-	words := appendWords(buffer[:0], name)
+	words := appendWords(buffer[:0], nameInEnglish(name))
+	for i, word := range words {
+		words[i] = inEnglish(word)
+	}
 	for len(words) > 1 && isQualifier(words[len(words)-1]) && words[len(words)-2] != "secure" {
 		words = words[:len(words)-1]
 	}
@@ -87,7 +90,8 @@ func signOfEnding(words []string) sign {
 	}
 	singular := strings.TrimSuffix(last, "s")
 	switch {
-	case hasAnySuffix(singular, "password", "passwd", "passwort", "passphrase", "passcode", "pwd", "senha"), previous == "secure" && last == "string", isShortForPassword(last):
+	case hasAnySuffix(singular, "password", "passwd", "passwort", "passphrase", "passcode", "pwd", "senha"), isShortForPassword(last),
+		previous == "secure" && last == "string", previous == "de" && last == "passe":
 		return passwordSign
 	case last == "pass" && isRoundOrTest(previous), slices.Contains([]string{"bypass", "compass"}, last):
 		return noSign

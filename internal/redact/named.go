@@ -67,6 +67,8 @@ func (sc *scanner) signAt(start, end int) sign {
 		return passwordSign // Hadoop puts the account's name last
 	case lower == "key" && before != "": // "API key: ..."
 		return min(signOfKey(before), tokenSign)
+	case lower == "passe" && before == "de":
+		return passwordSign
 	case lower == "token" && marksPosition(before): // "Unexpected token: ..."
 		return noSign
 	case (s == weakSign || s > weakSign && strings.HasSuffix(lower, "key") && isDigit(sc.at(end+len(" = ")))) && startsCondition(before):
@@ -267,8 +269,34 @@ func (sc *scanner) mentioned(start, end int, s sign, i int) {
 	}
 	sc.alignedHeading(start, end, s)
 	sc.nearby(start, end)
+	if s == passwordSign && isPlainWord(name) {
+		sc.stated(end)
+	}
 	if s == passwordSign || strings.EqualFold(name, ".logon") {
 		sc.lastArgument(end)
+	}
+}
+
+// stated masks the value that the rest of a sentence gives a password, as in "... of the reporting user was reset to hunter2".
+func (sc *scanner) stated(i int) {
+	const maxWords = 10
+	previous, isValueNext := "", false
+	for range maxWords {
+		if i = sc.skip(i, isSpace); i == len(sc.line) {
+			return
+		}
+		start := i + len(sc.quote(i))
+		field := sc.field(start, maxJudged)
+		word := strings.TrimRight(field, ".,;:)")
+		isNameOrAddress := strings.ContainsAny(word, "=/:._-") && !hasSymbols(word)
+		if isValueNext && !isNameOrAddress && sc.judge(looseSign, start, start+len(word)) || hasAnySuffix(field, ".", ",", ";") {
+			return
+		}
+		word = strings.ToLower(word)
+		isChange := word == "to" && slices.Contains([]string{"set", "reset", "changed", "updated", "rotated", "defaults"}, previous)
+		isValueNext = isChange || word == "is" || word == "was" || word == "be" || isValueNext && (word == "now" || word == "still")
+		previous, i = word, start+len(field)
+		i += len(sc.quote(i))
 	}
 }
 

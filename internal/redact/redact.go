@@ -2,7 +2,7 @@
 //
 // Three questions are kept apart. The syntax says which value goes with which name
 // (named.go, command.go, address.go and, across lines, carried.go). The name gives a
-// sign, from faint to certain (name.go). The look of the value says whether that sign is
+// sign, from faint to certain (name.go, language.go). The look of the value says whether that sign is
 // enough (look.go): so account_key=204 stays, and account_key=Zm9vYmFy0 does not. Vendors'
 // tokens, private keys and the secrets that a Masker knows need no name.
 //

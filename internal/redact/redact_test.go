@@ -213,3 +213,30 @@ func TestWhatATaskReturns(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysInAPath(t *testing.T) {
+	for _, marked := range []string{
+		"GET https://rates.example.test/v6/«9c1f4e7ab2d84c03e5f6a7b8»/latest/USD",
+		"no reply from https://node.example.test/v3/«Hn73qW0cRt5xB8yaLp2-Kd9x».",
+		"https://maps.example.test/api/«Hn73qW0cRt5xB8yaLp2Kd9x»/tiles/4.png",
+		"Max retries exceeded with url: /v6/«9c1f4e7ab2d84c03e5f6a7b8»/latest (Caused by timeout)",
+		"https://api.example.test/v2/orders/7f3a9c2e51b84d06a1b2c3d4e5f60718",
+		"https://api.example.test/keys/7f3a9c2e51b84d06a1b2c3d4e5f60718",
+		"https://files.example.test/v2/7f3a9c2e51b84d06a1b2c3d4e5f60718.parquet",
+		"https://docs.example.test/spreadsheets/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUq/edit",
+		"https://login.example.test/72f988bf-86f1-41af-91ab-2d7cd011db47/oauth2",
+		"https://api.example.test/v1/ListBucketsForEveryAccount",
+	} {
+		if text, want := unmark(marked); Text(text) != want {
+			t.Errorf("got  %s\nwant %s", Text(text), want)
+		}
+	}
+}
+
+func TestNamesInOtherLanguages(t *testing.T) {
+	for name, want := range map[string]bool{"db_пароль": true, "数据库密码": true, "Contraseña": true, "mot_de_passe": true, "clave_cliente": false, "имя": false} {
+		if SensitiveKey(name) != want {
+			t.Errorf("SensitiveKey(%q) is not %v", name, want)
+		}
+	}
+}

@@ -56,11 +56,12 @@ func (sc *scanner) words() {
 			i++
 			continue
 		}
-		start, window, suspect := i, uint(0), false
+		start, window, marks := i, uint(0), byte(0)
 		for ; i < len(s) && table.letter[s[i]] != notInWord; i++ {
 			window = (window<<5 | uint(table.letter[s[i]])) & (1<<15 - 1)
-			suspect = table.suspect[window] || suspect
+			marks |= table.marks[window]
 		}
+		suspect := marks&inEnglishWord != 0 || marks == startsForeignWord|inForeignWord|endsForeignWord && hasForeignWord(s[start:i])
 		found, next := len(sc.spans), sc.at(i)
 		if i-start >= minTokenBytes {
 			sc.token(start, i)
@@ -95,8 +96,16 @@ func (sc *scanner) words() {
 type trigramTable struct {
 	letter  [256]byte
 	escapes [256]bool
-	suspect [1 << 15]bool
+	marks   [1 << 15]byte
 }
+
+// The words of other languages are many, and their trigrams common, so a name must have three.
+const (
+	inEnglishWord = 1 << iota
+	startsForeignWord
+	inForeignWord
+	endsForeignWord
+)
 
 const notInWord, notALetter = 0, 31
 
@@ -112,6 +121,9 @@ var trigrams = sync.OnceValue(func() *trigramTable {
 	for _, c := range []byte(escapeStarts) {
 		t.escapes[c] = true
 	}
+	for letter := range languages().byLetter {
+		t.escapes[string(letter)[0]] = true
+	}
 	code := func(letters string) (window int) {
 		for i := range len(letters) {
 			window = window<<5 | int(t.letter[letters[i]])
@@ -119,10 +131,16 @@ var trigrams = sync.OnceValue(func() *trigramTable {
 		return window
 	}
 	for trigram := range strings.FieldsSeq("pas sec tok key aut cre ook sig bea jwt pat sas bas ifi sql pdp log hma nid ryp rne kin enh psw ssw") {
-		t.suspect[code(trigram)] = true
+		t.marks[code(trigram)] |= inEnglishWord
+	}
+	for word := range languages().ascii {
+		last := len(word) - 3
+		t.marks[code(word[:3])] |= startsForeignWord
+		t.marks[code(word[last/2:][:3])] |= inForeignWord
+		t.marks[code(word[last:])] |= endsForeignWord
 	}
 	for before := range 32 {
-		t.suspect[before<<10|code("pw")] = true
+		t.marks[before<<10|code("pw")] |= inEnglishWord
 	}
 	return t
 })
