@@ -12,11 +12,13 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"dagwright/internal/ops"
+	"dagwright/internal/prose"
 	"dagwright/internal/redact"
 )
 
@@ -60,6 +62,10 @@ func Run(ctx context.Context, p Process) int {
 	}
 	if failure, ok := errors.AsType[*ops.Error](err); ok && a.json {
 		a.printJSON(failure.JSON())
+	}
+	if !a.started && strings.Contains(err.Error(), " arg(s)") { // Cobra's words for it name no argument
+		_, wanted, _ := strings.Cut(command.Use, " ")
+		err = fmt.Errorf("%s takes %s, and was given %s", command.Name(), wanted, prose.Count(command.Flags().NArg(), "argument"))
 	}
 	// An error in a flag repeats its value, which no operation has masked.
 	a.warnf("%s %s\n", paletteFor(p.Stderr, p.Env).red("error:"), plain(redact.Text(err.Error())))
@@ -105,8 +111,18 @@ func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 
 // parent makes a command that only holds others. Cobra would answer a mistyped one with help and status 0.
 func parent(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	command := &cobra.Command{Use: use, Short: short, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
 	command.AddCommand(commands...)
+	command.Args = func(c *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		names := make([]string, len(commands))
+		for i, sub := range commands {
+			names[i] = sub.Name()
+		}
+		return fmt.Errorf("unknown command %q for %q; choose from %s", args[0], c.CommandPath(), strings.Join(names, ", "))
+	}
 	return command
 }
 

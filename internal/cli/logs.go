@@ -29,6 +29,10 @@ func (a *app) logsCommand() *cobra.Command {
 			}
 		})
 	})
+	command.Long = `Print a task's log, with secrets masked. --tail, --level, --context and --max-bytes apply in that order.
+
+--level keeps whole records, with their tracebacks, that hold an exception or the name of that level or a
+worse one. Without --map-index, a mapped task's only index, or only failed one, is read.`
 	intFlag(command, &in.Try, "try", "the try to read (default: the link's, or the latest)")
 	intFlag(command, &in.TailLines, "tail", "consider only the last lines")
 	choiceFlag(command, &in.Level, "level", "", "only lines of this `LEVEL`, or a worse one", "error", "warning", "info")

@@ -114,7 +114,7 @@ func (s *Service) clearTasks(ctx context.Context, in ClearTasksInput) (Cleared, 
 	case len(rows) == 0:
 		out.Notes = append(out.Notes, "Nothing matched. Check the task ids and dates")
 	case cl.DryRun && cl.AllHistory() && !in.AllRuns:
-		out.Notes = append(out.Notes, "This covers every run of the DAG, so a real clear needs all_runs")
+		out.Notes = append(out.Notes, "This covers every run of the DAG, so a real clear needs all_runs (--all-runs)")
 	}
 	return out, nil
 }

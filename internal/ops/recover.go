@@ -109,7 +109,7 @@ func (s *Service) openRecovery(ctx context.Context, in RecoverInput) (*airflow.C
 	case link.DAGID == airflow.All || link.RunID == airflow.All:
 		err = Errorf(InvalidInput, "~ stands for all, which only listings take: give since to recover many runs")
 	case link.DAGID == "" && (in.Since == "" || hasRun):
-		err = Errorf(InvalidInput, "Say what to recover: a DAG, a run or a link, or since for every run that failed in that time").With("fields", []string{"dag_id", "since"})
+		err = Errorf(InvalidInput, "Say what to recover: a DAG, a run or a link, or a time (since, or --since) for every run that failed in it").With("fields", []string{"dag_id", "since"})
 	case in.Since != "" && (hasRun || link.TaskID+link.GroupID != ""):
 		err = Errorf(InvalidInput, "since takes whole runs, of one DAG or of all: leave out the run and the task, or since").With("field", "since")
 	default:

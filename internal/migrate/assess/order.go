@@ -27,6 +27,10 @@ func (b Batch) Advice() string {
 		return "linked, and ready: move them together"
 	case b.Together:
 		return "linked, with " + prose.Count(b.ManualSteps, "manual step") + ": move them together"
+	case len(b.DAGs) == 1 && b.ManualSteps == 0:
+		return "ready"
+	case len(b.DAGs) == 1:
+		return "with " + prose.Count(b.ManualSteps, "manual step")
 	case b.ManualSteps == 0:
 		return "on their own, and ready: move them in any order"
 	}

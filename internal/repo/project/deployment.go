@@ -111,6 +111,9 @@ func (c *Config) ReadVariables(folders ...string) (err error) {
 		}
 	}
 	at := strictyaml.Path{"variables_file"}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New(c.VariablesFile + " does not exist")
+	}
 	if err != nil {
 		return c.Document.Errorf(at, "%v; name a file in or below this file's folder, as written by: airflow variables export FILE", err)
 	}
