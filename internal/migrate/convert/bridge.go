@@ -71,6 +71,7 @@ func (c *converter) bridgeTask(file *dagFile, flow *Flow, t *dag.Task, found []*
 		return nil
 	}
 	c.addBridged(flow, BridgedTask{TaskID: t.ID}, inWork)
+	flow.providers = append(flow.providers, subjects(found, needProvider)...)
 	return settled
 }
 

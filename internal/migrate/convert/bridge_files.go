@@ -43,6 +43,9 @@ func (c *converter) addBridge(project *Project, files []*dagFile) error {
 		}
 		slices.Sort(unknown)
 		for _, flow := range bridged {
+			for _, provider := range flow.providers {
+				packages[provider] = true
+			}
 			project.bridgeRelease = flow.airflow.Latest()
 			flow.Setup = append(flow.Setup, bridgeSetup(slices.Compact(unknown))...)
 		}

@@ -1,11 +1,17 @@
 package convert
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"dagwright/internal/reader"
+	"dagwright/internal/repo"
+	"dagwright/internal/repo/repotest"
 )
 
 const hiveImports = "from airflow.providers.apache.hive.operators.hive import HiveOperator\nfrom airflow.providers.apache.hive.hooks.hive import HiveCliHook\n"
@@ -81,6 +87,48 @@ func TestAProjectWithNothingBridgedHasNoBridge(t *testing.T) {
 	for _, name := range plan(t, 2, "dags/d.py", inDAG("BashOperator(task_id='t', bash_command='ls', trigger_rule='all_done')")).Paths() {
 		if strings.Contains(name, "bridge") {
 			t.Errorf("it has %s", name)
+		}
+	}
+}
+
+func TestAQueryIsBridgedIfItsDatabaseHasNoTranslation(t *testing.T) {
+	const imports = "from airflow.providers.common.sql.operators.sql import SQLCheckOperator, SQLExecuteQueryOperator\n"
+	for _, c := range []struct{ class, id, given, want string }{
+		{"SQLExecuteQueryOperator", "dwh_MSSQL", "", "bridged microsoft-mssql"},
+		{"SQLExecuteQueryOperator", "dwh", "trino://me:Vx81kQp2zzAA@db", "bridged trino"},
+		{"SQLExecuteQueryOperator", "dwh", `{"conn_type": "acme"}`, "bridged"},
+		{"SQLExecuteQueryOperator", "old_redshift", "postgresql://", ""},
+		{"SQLExecuteQueryOperator", "sales_postgres", "", ""},
+		{"SQLExecuteQueryOperator", "dwh", "", "review"},
+		{"SQLCheckOperator", "sales_postgres", "", "bridged postgres"},
+	} {
+		root := t.TempDir()
+		if err := os.WriteFile(filepath.Join(root, "d.py"), []byte(imports+inDAG(c.class+"(task_id='t', sql='', conn_id='"+c.id+"')")), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		options := reader.Options{Airflow: 2, Env: map[string]string{"AIRFLOW_CONN_" + strings.ToUpper(c.id): c.given}}
+		result, err := reader.Read(t.Context(), repotest.Open(t, root, repo.Options{Root: root}), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		project, err := Plan(t.Context(), result)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		if project.Flows[0].IsBridged("t") {
+			got = append(got, "bridged")
+		}
+		for _, name := range project.bridgePackages {
+			if name = strings.TrimPrefix(name, "apache-airflow-providers-"); name != "common-sql" {
+				got = append(got, name)
+			}
+		}
+		if slices.Contains(project.Flows[0].Setup, databaseStep(c.id)) {
+			got = append(got, "review")
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%v: got %q", c, got)
 		}
 	}
 }

@@ -97,6 +97,7 @@ type Flow struct {
 	function   string
 	airflow    catalog.Version
 	reached    []*finding
+	providers  []string // of the connections of its bridged tasks
 	deployment deploy.Flow
 }
 

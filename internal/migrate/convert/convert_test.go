@@ -82,21 +82,22 @@ func expectText(t *testing.T, project *Project, name string, wanted ...string) {
 func TestWhatCannotBeKeptIsAManualStepOfTheTaskThatReachesIt(t *testing.T) {
 	const other = "\nBashOperator(task_id='other', bash_command='true')"
 	for source, want := range map[string]string{
-		"BashOperator(task_id='t', bash_command='true', default_args={'run_as_user': 'etl'})":                     "t argument run_as_user",
-		"BashOperator(task_id='t', bash_command='echo {{ inlet_events }}')":                                       "t context inlet_events",
-		"BashOperator(task_id='t', bash_command='echo {{ ti.xcom_pull(dag_id=\"e\") }}')":                         "t argument xcom_pull.dag_id",
-		"BashOperator(task_id='t', bash_command='cd /; airflow dags list')":                                       "t airflow-api airflow command",
-		"BashOperator(task_id='t', bash_command='absent.sh')":                                                     "t file template",
-		"def inner(c): c['dag_run'].set_state('x')\n@task\ndef t(**c): inner(c)\nt()":                             "t airflow-api DagRun.set_state",
-		"@task\ndef t(ti): ti.xcom_pull(task_ids='a', include_prior_dates=True)\nt()":                             "t argument xcom_pull.include_prior_dates",
-		"@task\ndef t():\n    from airflow.utils.session import create_session\n    create_session()\nt()":        "t airflow-api session.create_session",
-		"@task.branch\ndef t(): pass\nt() >> BashOperator.partial(task_id='m').expand(bash_command=['true'])":     "t operator branch over mapped tasks",
-		"@task\ndef t(ti):\n    pull = ti.xcom_pull\n    pull('a', 'e')\nt()":                                     "t argument xcom_pull.dag_id",
-		"@task\ndef t(ti): ti.xcom_pull('a', 'd', 'k', True)\nt()":                                                "t argument xcom_pull.include_prior_dates",
-		"@task\ndef t(ti, **options): ti.xcom_pull('a', **options)\nt()":                                          "t argument xcom_pull.*",
-		"@task\ndef t(ti): ti.xcom_pull('a', ti.dag_id, None)\nt()":                                               "t argument xcom_pull.key",
-		"KEY = 'inlet_events'\n@task\ndef t(**k): k[KEY]\nt()":                                                    "t context inlet_events",
-		"import unheard_of\nfor name in unheard_of.names():\n    BashOperator(task_id=name, bash_command='true')": "incomplete-graph",
+		"BashOperator(task_id='t', bash_command='true', default_args={'run_as_user': 'etl'})":                          "t argument run_as_user",
+		"BashOperator(task_id='t', bash_command='echo {{ inlet_events }}')":                                            "t context inlet_events",
+		"BashOperator(task_id='t', bash_command='echo {{ ti.xcom_pull(dag_id=\"e\") }}')":                              "t argument xcom_pull.dag_id",
+		"BashOperator(task_id='t', bash_command='cd /; airflow dags list')":                                            "t airflow-api airflow command",
+		"BashOperator(task_id='t', bash_command='absent.sh')":                                                          "t file template",
+		"def inner(c): c['dag_run'].set_state('x')\n@task\ndef t(**c): inner(c)\nt()":                                  "t airflow-api DagRun.set_state",
+		"@task\ndef t(ti): ti.xcom_pull(task_ids='a', include_prior_dates=True)\nt()":                                  "t argument xcom_pull.include_prior_dates",
+		"@task\ndef t():\n    from airflow.utils.session import create_session\n    create_session()\nt()":             "t airflow-api session.create_session",
+		"@task.branch\ndef t(): pass\nt() >> BashOperator.partial(task_id='m').expand(bash_command=['true'])":          "t operator branch over mapped tasks",
+		"@task\ndef t(ti):\n    pull = ti.xcom_pull\n    pull('a', 'e')\nt()":                                          "t argument xcom_pull.dag_id",
+		"@task\ndef t(ti): ti.xcom_pull('a', 'd', 'k', True)\nt()":                                                     "t argument xcom_pull.include_prior_dates",
+		"from airflow.models import TaskInstance\n@task\ndef t(task, ds): TaskInstance(task, ds).current_state()\nt()": "t airflow-api TaskInstance()",
+		"@task\ndef t(ti, **options): ti.xcom_pull('a', **options)\nt()":                                               "t argument xcom_pull.*",
+		"@task\ndef t(ti): ti.xcom_pull('a', ti.dag_id, None)\nt()":                                                    "t argument xcom_pull.key",
+		"KEY = 'inlet_events'\n@task\ndef t(**k): k[KEY]\nt()":                                                         "t context inlet_events",
+		"import unheard_of\nfor name in unheard_of.names():\n    BashOperator(task_id=name, bash_command='true')":      "incomplete-graph",
 	} {
 		flow := plan(t, 2, "dags/d.py", inDAG(source+other)).Flows[0]
 		if got := slices.Compact(manualSteps(flow)); !slices.Equal(got, []string{want}) {

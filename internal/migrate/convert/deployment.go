@@ -110,12 +110,7 @@ func scheduleFrom(flow *Flow, v dag.Value) (trouble string) {
 			}
 		}
 	case v.Kind == dag.KindDuration:
-		length, _ := dag.Value{Kind: v.Kind, Text: v.Text}.Duration()
-		// Without catch-up, Airflow 2 counts intervals from the epoch.
-		to.Schedule, to.Timezone, to.AnchorDate = length.Seconds(), "", "1970-01-01T00:00:00Z"
-		if start := setting(flow.DAG, "start_date"); (start.Kind == dag.KindTime || start.Kind == dag.KindString) && start.Doubt == nil && (flow.DAG.CatchesUp(flow.airflow) || !flow.airflow.DatesByInterval()) {
-			to.AnchorDate = start.Text
-		}
+		every(flow, v, flow.airflow.DatesByInterval())
 	case v.Kind == dag.KindList:
 		return assetTrigger(to, v.Items, "all")
 	case v.Kind != dag.KindObject:
@@ -133,14 +128,29 @@ func scheduleFrom(flow *Flow, v dag.Value) (trouble string) {
 			return "the time zone of the schedule is not known"
 		}
 		return scheduleFrom(flow, argument(0, "cron"))
-	case class == "DeltaDataIntervalTimetable":
-		return scheduleFrom(flow, argument(0, "delta"))
+	case class == "DeltaDataIntervalTimetable" || class == "DeltaTriggerTimetable":
+		delta := argument(0, "delta")
+		if delta.Kind != dag.KindDuration {
+			return "the time between runs is not a fixed length that is known"
+		}
+		every(flow, delta, class == "DeltaDataIntervalTimetable")
 	case strings.HasSuffix(class, "OrTimeSchedule"):
 		return cmp.Or(scheduleFrom(flow, argument(0, "timetable")), scheduleFrom(flow, argument(1, "assets", "datasets")))
 	default:
 		return "a schedule of the kind " + class + " has no translation"
 	}
 	return ""
+}
+
+// every schedules runs at a fixed distance. Without catch-up, data intervals count from the epoch, and not from the start date.
+func every(flow *Flow, distance dag.Value, hasDataIntervals bool) {
+	to, start := &flow.deployment, setting(flow.DAG, "start_date")
+	length, _ := dag.Value{Kind: distance.Kind, Text: distance.Text}.Duration()
+	to.Schedule, to.Timezone, to.AnchorDate = length.Seconds(), "", "1970-01-01T00:00:00Z"
+	isFixed := (start.Kind == dag.KindTime || start.Kind == dag.KindString) && start.Doubt == nil
+	if isFixed && (flow.DAG.CatchesUp(flow.airflow) || !hasDataIntervals) {
+		to.AnchorDate = start.Text
+	}
 }
 
 // isPlainCron reports whether an expression can stand as the user wrote it.

@@ -40,6 +40,8 @@ const (
 	needAirflow2    need = "airflow-2" // only that version has it
 	needVersion     need = "version"   // the versions differ on it
 	needProcess     need = "process"   // one of its own; the subject says why
+	needProvider    need = "provider"  // a package that the task needs if it is bridged
+	needDatabase    need = "database"  // a connection whose type is not known, and must be one that is translated
 	needAutomation  need = "automation"
 )
 

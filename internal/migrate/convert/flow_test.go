@@ -10,7 +10,7 @@ import (
 
 // withSettings returns a DAG file that keeps its pipeline.
 func withSettings(settings, command string) string {
-	return "from airflow.models.param import Param\nfrom airflow.datasets import Dataset\nfrom airflow.timetables.trigger import CronTriggerTimetable\n" +
+	return "from airflow.models.param import Param\nfrom airflow.datasets import Dataset\nfrom airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable\n" +
 		strings.Replace(inDAG("BashOperator(task_id='t', trigger_rule='all_done', bash_command='"+command+"')"), "schedule=None", settings, 1)
 }
 
@@ -39,14 +39,15 @@ func TestAMainBlockRunsTheFlowInPlaceOfTheDAG(t *testing.T) {
 
 func TestSchedulesAndTriggers(t *testing.T) {
 	for settings, want := range map[string]string{
-		"schedule='0 6 * * 1-5'":                                               "0 6 * * 1-5 [] ",
-		"schedule=timedelta(hours=1), catchup=False":                           "3600 1970-01-01T00:00:00Z [] ",
-		"schedule=timedelta(hours=1), start_date=datetime(2024, 1, 1, 0, 30)":  "3600 2024-01-01T00:30:00",
-		"schedule=CronTriggerTimetable('0 1 * * *', timezone='Europe/Paris')":  "0 1 * * * Europe/Paris [] ",
-		"schedule=[Dataset('s3://a'), Dataset('s3://b')]":                      "[s3://a s3://b] all",
-		"schedule=Dataset('s3://a') | Dataset('s3://b')":                       "[s3://a s3://b] any",
-		"schedule=Dataset('s3://a') | (Dataset('s3://b') & Dataset('s3://c'))": "manual",
-		"schedule='0 0 15W * *'":                                               "manual",
+		"schedule='0 6 * * 1-5'":                                                                                    "0 6 * * 1-5 [] ",
+		"schedule=timedelta(hours=1), catchup=False":                                                                "3600 1970-01-01T00:00:00Z [] ",
+		"schedule=timedelta(hours=1), start_date=datetime(2024, 1, 1, 0, 30)":                                       "3600 2024-01-01T00:30:00",
+		"schedule=CronTriggerTimetable('0 1 * * *', timezone='Europe/Paris')":                                       "0 1 * * * Europe/Paris [] ",
+		"schedule=DeltaTriggerTimetable(timedelta(hours=2)), catchup=False, start_date=datetime(2024, 1, 1, 0, 30)": "7200 2024-01-01T00:30:00",
+		"schedule=[Dataset('s3://a'), Dataset('s3://b')]":                                                           "[s3://a s3://b] all",
+		"schedule=Dataset('s3://a') | Dataset('s3://b')":                                                            "[s3://a s3://b] any",
+		"schedule=Dataset('s3://a') | (Dataset('s3://b') & Dataset('s3://c'))":                                      "manual",
+		"schedule='0 0 15W * *'":                                                                                    "manual",
 	} {
 		flow := plan(t, 2, "dags/d.py", withSettings(settings, "true")).Flows[0]
 		d := flow.deployment

@@ -200,6 +200,7 @@ func (c *converter) taskFindings(file *dagFile, d *dag.DAG, t *dag.Task, shared 
 		}
 		r.found = append(r.found, c.placed(file, at, c.argumentFindings(d, t, step, a)...)...)
 	}
+	r.found = append(r.found, c.placed(file, t.Place, c.databaseFindings(t, step)...)...)
 	if step == nil {
 		return append(r.found, c.placed(file, t.Place, alertFindings(file, t)...)...)
 	}

@@ -252,6 +252,11 @@ func (c *converter) checkKeywords(m *module, call *syntax.Call) {
 			return
 		}
 		callee, worksAlone = oldName(symbol), needsNoScheduler(symbol)
+		if symbol.Is("StepRun") || symbol.Is("Run") { // only a run makes these
+			m.block(call, BlockAPI, callee+"()", "making a "+callee+", which reads Airflow's database, has no translation",
+				"Use the context's dag_run, and dag_run.get_task_instance(task_id).")
+			return
+		}
 		takes = func(name string) bool {
 			treatment, only := symbol.Argument(name)
 			return treatment != support.Untranslated && (treatment != support.Fixed || m.Source(call.Argument(-1, name)) == only)

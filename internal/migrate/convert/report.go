@@ -77,6 +77,7 @@ func (p *Project) reportParts(source string) []report.Part {
 		if flow.NotPlain != nil && len(flow.Manual) == 0 {
 			section.Notes = append(section.Notes, "it is not plain Prefect, since "+strings.Join(flow.NotPlain, "; ")+".")
 		}
+		section.Notes = append(section.Notes, limits(flow)...)
 		parts = append(parts, section)
 	}
 	if len(p.Flows) > 1 {

@@ -44,6 +44,9 @@ func (c *converter) setupSteps(flow *Flow, deployment string, logs bool) []Setup
 	if places := subjects(flow.reached, needUnlisted); places != nil {
 		add("review", "", "The Variables and connections above may not be all: a name is worked out at "+prose.Some(places, 5)+". Import all of Airflow's, to be sure.", importCommand)
 	}
+	for _, id := range subjects(flow.reached, needDatabase) {
+		steps = append(steps, databaseStep(id))
+	}
 	for _, reason := range subjects(flow.reached, needLoadedGraph) {
 		add("review", "", "The flow makes its graph when it is loaded, as the DAG did, so it could not be checked here: "+reason+". Compare the first run with Airflow's.", "")
 	}

@@ -270,4 +270,7 @@ def hook_for(conn_id: str, database: str | None, options: Mapping[str, Any]) -> 
         # Airflow gives `database` to these hooks as their schema.
         hook = MySqlHook if kind == "mysql" else SnowflakeHook
         return hook(conn_id, **{**options, **({"schema": database} if database else {})})
-    raise FailStep(f"The connection {conn_id} is of the type {kind}; add a hook for it to flowsteps/databases.py")
+    raise FailStep(
+        f"The connection {conn_id} is of the type {kind}, which has no translation. "
+        f"To run its queries on the bridge, convert again with --env AIRFLOW_CONN_{conn_id.upper()}={kind}://"
+    )

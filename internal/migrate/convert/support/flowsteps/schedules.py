@@ -41,17 +41,11 @@ class Timetable:
         return None
 
 
-class CronTrigger(Timetable):
+class Trigger(Timetable):
     """A run's logical date is the time at which it is due, less `interval`."""
 
-    def __init__(self, cron: str, *, timezone: str | tzinfo, interval: timedelta | relativedelta | None = None) -> None:
-        self.cron, self.timezone, self.length = cron, timezone, interval or timedelta()
-
-    def before(self, when: DateTime) -> DateTime:
-        return tick(self.cron, self.timezone, when, before=True)
-
-    def after(self, when: DateTime) -> DateTime:
-        return tick(self.cron, self.timezone, when, before=False)
+    def __init__(self, interval: timedelta | relativedelta | None) -> None:
+        self.length = interval or timedelta()
 
     def scheduled(self, due: DateTime) -> tuple[DateTime, DateTime]:
         return due - self.length, due
@@ -61,6 +55,18 @@ class CronTrigger(Timetable):
 
     def interval(self, logical_date: DateTime) -> tuple[DateTime, DateTime]:
         return logical_date, logical_date + self.length
+
+
+class CronTrigger(Trigger):
+    def __init__(self, cron: str, *, timezone: str | tzinfo, interval: timedelta | relativedelta | None = None) -> None:
+        super().__init__(interval)
+        self.cron, self.timezone = cron, timezone
+
+    def before(self, when: DateTime) -> DateTime:
+        return tick(self.cron, self.timezone, when, before=True)
+
+    def after(self, when: DateTime) -> DateTime:
+        return tick(self.cron, self.timezone, when, before=False)
 
 
 class CronIntervals(CronTrigger):
@@ -82,10 +88,9 @@ class CronIntervals(CronTrigger):
         return self.triggered(logical_date)
 
 
-class DeltaIntervals(Timetable):
-    """Intervals of one length. A run is due at the end of its own."""
-
-    def __init__(self, delta: timedelta | relativedelta) -> None:
+class DeltaTrigger(Trigger):
+    def __init__(self, delta: timedelta | relativedelta, *, interval: timedelta | relativedelta | None = None) -> None:
+        super().__init__(interval)
         self.delta = delta
 
     def before(self, when: DateTime) -> DateTime:
@@ -94,14 +99,12 @@ class DeltaIntervals(Timetable):
     def after(self, when: DateTime) -> DateTime:
         return when + self.delta
 
-    def scheduled(self, due: DateTime) -> tuple[DateTime, DateTime]:
-        return self.before(due), due
 
-    def triggered(self, now: DateTime) -> tuple[DateTime, DateTime]:
-        return self.scheduled(now)
+class DeltaIntervals(DeltaTrigger):
+    """Intervals of one length. A run is due at the end of its own."""
 
-    def interval(self, logical_date: DateTime) -> tuple[DateTime, DateTime]:
-        return logical_date, self.after(logical_date)
+    def __init__(self, delta: timedelta | relativedelta) -> None:
+        super().__init__(delta, interval=delta)
 
 
 class Once(Timetable):

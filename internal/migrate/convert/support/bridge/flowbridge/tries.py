@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import faulthandler
+import functools
 import importlib
 import logging
 import os
@@ -13,7 +14,7 @@ import signal
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -129,10 +130,10 @@ class Try:
         return self.standins.outgoing(result) if task.do_xcom_push else None, bool(task.multiple_outputs)
 
     def _work(self, task: Any) -> Any:
-        method, keywords = "execute", dict[str, Any]()
+        work: Callable[[Any], Any] = task.execute
         while True:
             try:
-                return getattr(task, method)(self.context, **keywords)
+                return work(self.context)
             except SystemExit as stop:
                 if stop.code or self.engine.__name__ != "flowbridge.airflow2":
                     raise
@@ -141,8 +142,8 @@ class Try:
                 event = self._wait(deferral)
                 if state := getattr(event, "task_instance_state", None):  # The trigger ends the task itself.
                     return self._end_as(state)
-                method, keywords = deferral.method_name, {**(deferral.kwargs or {}), "event": event.payload}
-                task = self._prepare()
+                keywords = {**(deferral.kwargs or {}), "event": event.payload}
+                work = functools.partial(self._prepare().resume_execution, deferral.method_name, keywords)
 
     def _wait(self, deferral: Any) -> Any:
         try:

@@ -1,0 +1,23 @@
+package convert
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestAFlowsPartOfTheReportHasItsOwnLimits(t *testing.T) {
+	const sensor = "from airflow.sensors.bash import BashSensor\n"
+	for tasks, want := range map[string][]string{
+		sensor + "BashSensor(task_id='poll', bash_command='true', mode='reschedule')\nBashSensor(task_id='b', bash_command='true')": {"these wait: poll.", "!load Airflow"},
+		hiveImports + "HiveOperator(task_id='load', hql='')":                                                                        {"XComs: load.", "flowruns.py clear", "!these wait"},
+		"BashOperator(task_id='t', bash_command='ls')":                                                                              {"Crashed", "cleared alone", "!flowruns.py clear", "!exception"},
+	} {
+		text := fmt.Sprint(plan(t, 2, "dags/d.py", inDAG(tasks)).reportParts("d.py"))
+		for _, part := range want {
+			if part, absent := strings.CutPrefix(part, "!"); strings.Contains(text, part) == absent {
+				t.Errorf("%s\nhas %q: %v\n%s", tasks, part, absent, text)
+			}
+		}
+	}
+}
