@@ -43,7 +43,7 @@ linters:
           files:
             - "**/internal/{python,reader,repo,taskcode,catalog,dag}/**"
             - "**/internal/change/{check,diff}/**"
-            - "**/internal/migrate/{convert,assess,validate}/**"
+            - "**/internal/migrate/{convert,assess,validate,rehearse}/**"
             - "!$test"
           deny:
             - {pkg: os/exec, desc: reading a DAG never starts a program}

@@ -29,6 +29,7 @@ dagwright() {
     trigger*|unpause*) command dagwright "$@" --yes ;;
     pause*) command dagwright "$@" --yes && command dagwright unpause orders --yes ;;
     mcp*--transport\ http*) timeout --preserve-status 1 dagwright "$@" --host 127.0.0.1 --port 0 ;;
+    rehearse*) rm -r flows && command dagwright convert dags --out flows --airflow 3 && command dagwright "$@" ;;
     search-prefect-docs*) command dagwright "$@" 2>&1 | grep -q MCP_PREFECT_ENABLED || return 2 ;;
     *) command dagwright "$@" ;;
   esac

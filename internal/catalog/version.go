@@ -48,6 +48,7 @@ const (
 	RunIDsByLogicalDate    Lifetime = "-2.11" // Airflow 3 names a scheduled run by the time at which it is due
 	SubclassesGetTheirDAG  Lifetime = "3.0-"  // a subclass's constructor is passed dag and task_group
 	FlaskViews             Lifetime = "-2.11" // airflow.www, and plugins' views in the main interface
+	PullsKeepGaps          Lifetime = "3.0-"  // xcom_pull gives None for what is missing, and one copy's value alone
 )
 
 // A release is ordered by its number: 2.10 is 210.

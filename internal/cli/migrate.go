@@ -13,7 +13,7 @@ func (a *app) migrateCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.readDAGCommand(), a.lookupConceptCommand(), a.searchDocsCommand(), a.validateCommand(),
 		a.scaffoldCommand(), a.deploymentCommand(), a.reportCommand(),
-		a.assessCommand(), a.convertCommand(),
+		a.assessCommand(), a.convertCommand(), a.rehearseCommand(),
 	}
 }
 

@@ -14,13 +14,17 @@ import (
 func readingFlags(command *cobra.Command, r *ops.Reading) {
 	flags := command.Flags()
 	flags.StringArrayVar(&r.PythonPath, "python-path", nil, "one more `FOLDER` to import from (repeatable)")
-	flags.Var(assignments{&r.Variables}, "var", "the value of an Airflow Variable (repeatable)")
-	flags.Var(assignments{&r.Env}, "env", "the value of an environment variable (repeatable)")
+	valueFlags(command, r)
 	flags.Func("airflow", "the `VERSION` of Airflow: 2, 3, or a release such as 2.10.5", func(text string) error {
 		r.Airflow = new(ops.Int(catalog.ParseVersion(text)))
 		return nil
 	})
 	_ = command.MarkFlagDirname("python-path") // fails only for an unknown flag
+}
+
+func valueFlags(command *cobra.Command, r *ops.Reading) {
+	command.Flags().Var(assignments{&r.Variables}, "var", "the value of an Airflow Variable (repeatable)")
+	command.Flags().Var(assignments{&r.Env}, "env", "the value of an environment variable (repeatable)")
 }
 
 // assignments collects NAME=VALUE flags. A value may hold commas and quotes, as JSON does.

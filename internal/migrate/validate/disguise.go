@@ -24,6 +24,8 @@ func airflowInDisguise() map[string][]byte {
 		from := "airflow." + strings.TrimSuffix("utils."+old, "."+bare(old))
 		if classes := catalog.Named(old); len(classes) > 0 {
 			from = classes[0].Module
+		} else if old == bare(old) {
+			from = "airflow.utils.helpers" // in a package, a function's name would be taken for a module's
 		}
 		line := fmt.Sprintf("from %s import %s as %s\n", from, bare(old), symbol.Name)
 		switch {
@@ -37,7 +39,8 @@ func airflowInDisguise() map[string][]byte {
 			texts["__init__"] += line
 		}
 	}
-	texts["__init__"] += "NOT_GIVEN = None\n"
+	texts["__init__"] += "NOT_GIVEN = None\nhanded = []\n"
+	texts["__init__"] += "def hand(logical_date=None, **given):\n    handed.append(dict(given, logical_date=logical_date))\n    return __import__('prefect').State()\n"
 	texts["variables"] += "def secret(name): return Variable.get(name)\n"
 	files := map[string][]byte{}
 	for module, text := range texts {

@@ -19,7 +19,7 @@ const FlowPrefix = "_flow_"
 
 // ReadPipelines reads a file whose flows run pipelines of the support package. It
 // returns nil for any other file. The caller closes the result's repository.
-// In what is read, a flow is a function that returns the arguments of its pipeline's run, as a dict.
+// In what is read, a flow is a plain function, which adds the arguments of its pipeline's run to the list flowsteps.handed.
 //
 // The reader does the work: for it, the support package is replaced by one that
 // passes on Airflow's names, so that the pipelines come back as DAGs. Edits to
@@ -37,7 +37,7 @@ func ReadPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
 				found.Flows = append(found.Flows, flow)
 				replace(function.Decorators[0].Range(), "(lambda function: function", ")")
 				replace(function.NameSpan, FlowPrefix+function.Name, "")
-				replace(flow.Run.Func.Range(), "(lambda logical_date=None, **given: dict(given, logical_date=logical_date)", ")")
+				replace(flow.Run.Func.Range(), "(__import__('flowsteps').hand", ")")
 			}
 		} else if isForPrefect(statement, found) {
 			replace(syntax.Extent(statement), "pass", "")
@@ -75,8 +75,6 @@ func ReadPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
 // isForPrefect reports whether a statement is no part of the declarations, and notes what it says.
 func isForPrefect(statement syntax.Stmt, found *compare.Pipelines) bool {
 	switch n := statement.(type) {
-	case *syntax.ImportFrom:
-		return n.Module == "prefect"
 	case *syntax.ExprStmt:
 		call, ok := n.Value.(*syntax.Call)
 		if ok && syntax.LastName(call.Func) == "bridge" && len(call.Keywords) > 0 {
@@ -95,21 +93,23 @@ func isForPrefect(statement syntax.Stmt, found *compare.Pipelines) bool {
 	return false
 }
 
-// pipelineFlow recognises a decorated function that ends by returning PIPELINE.run(..., airflow=N).
+// pipelineFlow recognises a decorated function that has one call PIPELINE.run(..., airflow=N).
 func pipelineFlow(tree *syntax.Module, function *syntax.FunctionDef) (flow compare.PipelineFlow, ok bool) {
-	last, ok := function.Body[len(function.Body)-1].(*syntax.Return)
-	if !ok || len(function.Decorators) != 1 {
+	var runs []*syntax.Call
+	syntax.Inspect(function, func(n syntax.Node) bool {
+		if call, ok := n.(*syntax.Call); ok && slices.ContainsFunc(call.Keywords, func(k *syntax.Keyword) bool { return k.Name == "airflow" }) {
+			runs = append(runs, call)
+		}
+		return true
+	})
+	if len(runs) != 1 || len(function.Decorators) == 0 {
 		return flow, false
 	}
-	call, ok := last.Value.(*syntax.Call)
-	if !ok || !slices.ContainsFunc(call.Keywords, func(k *syntax.Keyword) bool { return k.Name == "airflow" }) {
-		return flow, false
-	}
-	method, ok := call.Func.(*syntax.Attribute)
+	method, ok := runs[0].Func.(*syntax.Attribute)
 	if !ok || method.Attr != "run" {
 		return flow, false
 	}
-	flow = compare.PipelineFlow{Name: function.Name, Function: function, Run: call}
+	flow = compare.PipelineFlow{Name: function.Name, Function: function, Run: runs[0]}
 	if decorator, ok := function.Decorators[0].(*syntax.Call); ok {
 		if name, ok := syntax.StringOf(decorator.Argument(-1, "name")); ok {
 			flow.Name = name

@@ -164,9 +164,10 @@ func (in *Interp) evalSource(a *Args, expression bool) Value {
 		text = strings.TrimSpace(text)
 	}
 	in.Work(len(text) / 4)
-	outer := in.frame
-	// Blank lines put the code on the line of the call, which is where a reader will look.
-	file := source.NewFile(outer.file.Path, strings.Repeat("\n", in.Here().Line()-1)+text)
+	outer, file := in.frame, source.NewFile("<string>", text)
+	if outer.file != nil { // Blank lines put the code on the line of the call, which is where a reader will look.
+		file = source.NewFile(outer.file.Path, strings.Repeat("\n", max(0, in.Here().Line()-1))+text)
+	}
 	in.Spend(len(file.Text) * valueSize)
 	tree, err := syntax.Parse(file)
 	if err != nil {

@@ -186,7 +186,7 @@ func (c *pipelineComparison) checkFlow(f PipelineFlow) {
 			c.out.unknown(line, "the flow does not hand its parameter %s to the pipeline", p.Name)
 		}
 	}
-	if len(flow.Statements(f.Function)) > 1 {
+	if only, returns := flow.Statements(f.Function)[0].(*syntax.Return); !returns || only.Value != syntax.Expr(f.Run) || len(f.Function.Decorators) > 1 {
 		c.out.unknown(line, "the flow does more than run its pipeline, and that part was not followed")
 	}
 	if decorator, ok := f.Function.Decorators[0].(*syntax.Call); ok {

@@ -73,8 +73,8 @@ func (s Section) render() string {
 	for _, item := range checklist {
 		b.WriteString(openBox + item + "\n")
 	}
-	b.WriteString("\nTo cut over: run the flow once by hand and compare its results, pause the DAG in Airflow, then turn on\n" +
-		"the deployment's schedule or trigger.\n")
+	b.WriteString("\nTo cut over: compare the flow with Airflow's recent runs by `dagwright rehearse .`, which runs no task. Then pause\n" +
+		"the DAG in Airflow, and turn on the deployment's schedule or trigger.\n")
 	return b.String()
 }
 

@@ -28,6 +28,8 @@ type Environment struct {
 	Load func(name string) (string, error)
 	// Lenient says that an undefined value may be no error, so that its use is only not known.
 	Lenient bool
+	// Wary leaves a tag that rests on an assumption as a gap.
+	Wary bool
 
 	in       *eval.Interp
 	builtins *eval.Module
@@ -148,7 +150,9 @@ func (r *renderer) attempt(work func() eval.Value) (eval.Value, *eval.Unknown) {
 	if unknown, ok := v.(*eval.Unknown); ok {
 		return nil, unknown
 	}
-	if mark := eval.OriginOf(v); mark != nil && !slices.Contains(r.assumptions, mark.Reason) {
+	if mark := eval.OriginOf(v); mark != nil && r.Wary {
+		return nil, r.in.Unknown("whether %s", mark.Reason)
+	} else if mark != nil && !slices.Contains(r.assumptions, mark.Reason) {
 		r.assumptions = append(r.assumptions, mark.Reason)
 	}
 	return eval.Plain(v), nil

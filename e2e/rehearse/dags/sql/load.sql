@@ -1,0 +1,1 @@
+DELETE FROM sales WHERE day = :day AND region = :region -- until {{ data_interval_end | ds }}
