@@ -98,6 +98,9 @@ func randomModule() eval.Members {
 	return functions("random", all("random randint randrange uniform choice choices sample getrandbits gauss", volatile(reason)), functions("random", natives{
 		"seed": eval.Nothing,
 		"shuffle": func(in *interp, a *args) value {
+			if list, ok := in.Need(a, 0, "x").(*eval.Unknown); ok { // so that a host sees the change
+				in.SetItem(list, eval.Int(0), in.Item(list, eval.Int(-1)))
+			}
 			in.Forget(in.Need(a, 0, "x"), in.Origin(eval.Volatile, reason))
 			return nil
 		},

@@ -144,6 +144,7 @@ func (c *comparison) checkFlowOptions() {
 		}
 	}
 	c.checkDated(line)
+	c.checkStart()
 	if isSet(c.setting("fail_fast"), true) || isSet(c.setting("fail_stop"), true) {
 		c.out.unknown(line, "the DAG stops all its tasks when one fails, which was not compared")
 	}

@@ -178,7 +178,7 @@ func (f *pathFinder) step(s syntax.Stmt, at progress) {
 	f.gaveUp = f.gaveUp || leaves
 }
 
-func mentions(e syntax.Expr, variable string) (found bool) {
+func mentions(e syntax.Node, variable string) (found bool) {
 	syntax.Inspect(e, func(n syntax.Node) bool {
 		name, ok := n.(*syntax.Name)
 		found = found || ok && name.ID == variable

@@ -54,6 +54,8 @@ func agreeParts(want, got dag.Value, opaque func(want, got dag.Value) agreement)
 	switch isOpaque := func(v dag.Value) bool { return v.Kind == dag.KindUnknown || v.Kind == dag.KindCallable }; {
 	case isOpaque(want) || isOpaque(got):
 		return opaque(want, got)
+	case a == b && (want.Kind == dag.KindInt && got.Kind == dag.KindFloat || want.Kind == dag.KindFloat && got.Kind == dag.KindInt):
+		return unsure // 5 and 5.0 print differently
 	case aIsNumber && bIsNumber:
 		return differsIf(a != b)
 	case want.Kind != got.Kind && (want.Text == got.Text || isInstance(want) || isInstance(got)):

@@ -226,6 +226,9 @@ func Load(ctx context.Context, tree *syntax.Module, project fs.FS) *Program {
 	return p
 }
 
+// Tree is the file.
+func (p *Program) Tree() *syntax.Module { return p.tree }
+
 // Path is the name to parse a file under, given its path within the project.
 func Path(inProject string) string { return path.Join(projectRoot, inProject) }
 
