@@ -127,7 +127,7 @@ func (p *answerPage) comment(object reflect.Type, field reflect.StructField, key
 	for i, word := range words {
 		bare := strings.TrimRight(word, ".,;:")
 		isPlainWord := strings.TrimSuffix(bare, "s") == "DAG" || (i == 0 && bare != field.Name)
-		if other, isField := owner.FieldByName(bare); isField && other.IsExported() && !isPlainWord {
+		if other, isField := owner.FieldByName(bare); isField && other.IsExported() && other.Tag.Get("json") != "-" && !isPlainWord {
 			otherKey, _, _ := strings.Cut(other.Tag.Get("json"), ",")
 			words[i] = "`" + cmp.Or(otherKey, key) + "`" + word[len(bare):]
 		}

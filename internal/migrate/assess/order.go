@@ -10,7 +10,7 @@ import (
 
 // A Batch is a step of the migration.
 type Batch struct {
-	// DAGs that are linked come upstream first; others with the fewest manual steps first.
+	// DAGs lists linked DAGs upstream first, and others by fewest manual steps.
 	DAGs []string `json:"dags"`
 	// Together says that triggers, sensors or assets link the DAGs. A converted link
 	// reaches only flows, so they must be cut over at once.

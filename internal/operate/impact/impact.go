@@ -42,7 +42,8 @@ type DAG struct {
 	// Via are the links to it from the first DAG and from the affected ones.
 	Via []dag.Link `json:"via,omitempty"`
 
-	State    string       `json:"state"` // of its latest run
+	// State is that of its latest run, or no_runs, missing or unknown.
+	State    string       `json:"state"`
 	RunID    string       `json:"dag_run_id,omitempty"`
 	RunAfter airflow.Time `json:"run_after,omitzero"`
 	Paused   bool         `json:"is_paused,omitempty"`
