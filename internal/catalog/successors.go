@@ -1,6 +1,9 @@
 package catalog
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // Fate returns the releases in which a dotted name can be imported, and where the newest release has it or the thing
 // that replaced it. The lifetime is empty for a name of which nothing is known, and the home if it stays or has no successor.
@@ -86,7 +89,12 @@ func IsOldSQLKeyword(name string) bool {
 // KeywordSuccessor returns the keyword that takes the value of a removed one, or "" if it can simply be left out.
 // known is false for any other, which needs a person.
 func KeywordSuccessor(name string) (successor string, known bool) {
-	successor, known = map[string]string{
+	successor, known = keywordSuccessors()[name]
+	return successor, known
+}
+
+var keywordSuccessors = sync.OnceValue(func() map[string]string {
+	return map[string]string{
 		"schedule_interval": "schedule", "timetable": "schedule", "concurrency": "max_active_tasks", "fail_stop": "fail_fast",
 		"default_view": "", "orientation": "", "full_filepath": "",
 
@@ -94,9 +102,8 @@ func KeywordSuccessor(name string) (successor string, known bool) {
 		"use_task_execution_date": "use_task_logical_date", "use_task_execution_day": "use_task_logical_date",
 		"skip_exit_code": "skip_on_exit_code", "node_selectors": "node_selector", "polling_interval": "poke_interval",
 		"resources": "container_resources", "xcom_push": "do_xcom_push",
-	}[name]
-	return successor, known
-}
+	}
+})
 
 // Member returns the releases in which what a task gets as dag, dag_run or ti has an attribute.
 func Member(of, name string) Lifetime {

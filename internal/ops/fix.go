@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"strings"
 
 	"dagwright/internal/change/check"
 	"dagwright/internal/source"
@@ -52,12 +53,13 @@ func (*Service) fix(ctx context.Context, in FixInput) (CheckResult, error) {
 // edit writes all the changes or none.
 func edit(ctx context.Context, changes []check.Change, dryRun bool) (Edited, error) {
 	out := Edited{Changed: []string{}, DryRun: dryRun}
+	var diff strings.Builder
 	for _, change := range changes {
 		if out.Changed = append(out.Changed, change.File); dryRun {
-			out.Diff += change.Diff()
+			diff.WriteString(change.Diff())
 		}
 	}
-	if dryRun {
+	if out.Diff = diff.String(); dryRun {
 		return out, nil
 	}
 	err := source.ReplaceAll(ctx, replacements(changes))

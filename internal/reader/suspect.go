@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/eval"
@@ -79,23 +80,23 @@ func (s *session) givesGlobals(a *eval.Args) bool {
 // judgeSuspects runs once the file has been read. A call inside a DAG's block
 // is cleared if its result turned out to be a mere argument, such as a callback.
 func (s *session) judgeSuspects(found []*graph) {
-	if len(s.suspects) == 0 {
-		return
-	}
-	used := s.argumentOrigins()
+	used := sync.OnceValue(s.argumentOrigins)
+	lacksDAG := len(found) == 0 || slices.ContainsFunc(s.tasks, func(t *task) bool { return t.graph == nil })
 	for _, call := range s.suspects {
 		unknown := func(what string) dag.Unknown {
 			return s.unknownOn(call.line, call.place, call.name+", which is not modelled, may make "+what)
 		}
-		isArgument := used[call.place] || used[call.origin.Place] ||
-			slices.ContainsFunc(s.tasks, func(t *task) bool { return t.place.File == call.place.File && t.place.Contains(call.place.Span) })
+		isArgument := func() bool {
+			return slices.ContainsFunc(s.tasks, func(t *task) bool { return t.place.File == call.place.File && t.place.Contains(call.place.Span) }) ||
+				used()[call.place] || used()[call.origin.Place]
+		}
 		switch {
-		case call.inside != nil && (isArgument || call.plain):
+		case call.inside != nil && (call.plain || isArgument()):
 			call.inside.assume(dag.Assumption{Reason: call.name + " is not modelled, and is taken to make no tasks", Place: s.place(call.place)})
 		case call.inside != nil:
 			call.inside.add(unknown("tasks"))
-		case len(s.doubts.unknowns) > 0 || isArgument || (call.plain && call.place.File != s.source):
-		case len(found) == 0 || slices.ContainsFunc(s.tasks, func(t *task) bool { return t.graph == nil }):
+		case len(s.doubts.unknowns) > 0 || (call.plain && call.place.File != s.source):
+		case lacksDAG && !isArgument():
 			s.doubts.add(unknown("DAGs"))
 		}
 	}

@@ -119,11 +119,11 @@ func (f *taskFunction) arguments(s *session, a *eval.Args, opKwargs eval.Value) 
 		at.Name, at.Value = name, v
 		return at
 	}
-	args := f.args.with(argument("python_callable", f.function), argument("op_kwargs", opKwargs))
+	own := append(make(keywords, 0, 4), argument("python_callable", f.function), argument("op_kwargs", opKwargs))
 	if f.teardown {
-		args = args.with(argument("trigger_rule", eval.Str(dag.AllDoneSetupSuccess)))
+		own = append(own, argument("trigger_rule", eval.Str(dag.AllDoneSetupSuccess)))
 	}
-	return args
+	return f.args.with(own...)
 }
 
 // withDefaults returns a call's keywords, and the default_args that are named like other parameters of the function.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/jinja"
@@ -261,10 +262,13 @@ func isProse(parent syntax.Node) bool {
 	return false
 }
 
+var filledIn = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(rewrite.Hole + `|\r|\n|%\(?\w*\)?[sd%]|\\.|\s{2,}`)
+})
+
 // fixedWords returns the parts of a string that stay as they are when it is indented or filled in.
 func fixedWords(text string) (pieces []string) {
-	filled := regexp.MustCompile(rewrite.Hole + `|\r|\n|%\(?\w*\)?[sd%]|\\.|\s{2,}`)
-	for _, piece := range filled.Split(text, -1) {
+	for _, piece := range filledIn().Split(text, -1) {
 		pieces = append(pieces, strings.Fields(piece)...)
 	}
 	return pieces

@@ -113,7 +113,18 @@ func (r *reach) visit(m *module, span syntax.Span) {
 func (r *reach) avoids(m *module, span syntax.Span) bool {
 	if !r.avoidsCallbacks {
 		return false
+	} else if m.callbacks == nil {
+		m.callbacks = map[syntax.Span]bool{}
 	}
+	inCallback, known := m.callbacks[span]
+	if !known {
+		inCallback = m.isInCallback(span)
+		m.callbacks[span] = inCallback
+	}
+	return inCallback
+}
+
+func (m *module) isInCallback(span syntax.Span) bool {
 	for n := m.NodeAt(span); n != nil; n = m.Parent(n) {
 		name := ""
 		switch n := n.(type) {

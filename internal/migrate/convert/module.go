@@ -44,6 +44,8 @@ type module struct {
 	installedPaths []installedPath
 	// declared are the calls that make tasks and DAGs.
 	declared []syntax.Span
+	// callbacks keeps the answers of isInCallback, which every task that reaches the module asks for.
+	callbacks map[syntax.Span]bool
 	translated
 }
 
