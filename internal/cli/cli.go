@@ -45,7 +45,7 @@ func Main() int {
 }
 
 func readsRepository(command string) bool {
-	return slices.Contains([]string{"graph", "check", "diff", "convert", "assess"}, command)
+	return slices.Contains([]string{"graph", "check", "diff", "upgrade", "render", "convert", "assess"}, command)
 }
 
 // Run runs one command line and returns its exit status.

@@ -1,22 +1,29 @@
 package cli
 
 import (
-	"math"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// firstCollection is more than most repositories take to read, and less than a small container has.
-const firstCollection = 96 << 20
+// roomyHeap is more than most repositories take to read.
+const roomyHeap = 256 << 20
 
-// collectLate suits a command that builds much, keeps most of it and exits: nothing is
-// collected until the heap is large, and from then on whenever it has tripled.
+// collectLate suits a command that builds much and exits. Marking a megabyte costs ten times what a fresh one does,
+// so garbage is collected only when the heap is roomy and has tripled. In a container, roomy is a quarter of its memory at most.
 func collectLate() {
-	useHugePages(firstCollection)
+	floor := min(roomyHeap, containerMemory()/4)
 	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(firstCollection)
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}, struct{}{})
+	useHugePages(floor)
+	keepHeapAbove(floor)
+}
+
+// keepHeapAbove sets the goal of the next collection, and again after each.
+func keepHeapAbove(floor int) {
+	const smallestHeap = 4 << 20 // the runtime reckons with no less
+	runtime.AddCleanup(new([64]byte), keepHeapAbove, floor)
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int(sample[0].Value.Uint64()), smallestHeap)
+	debug.SetGCPercent(max(200, 100*(floor-live)/live))
 }

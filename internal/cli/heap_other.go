@@ -2,4 +2,8 @@
 
 package cli
 
+import "math"
+
 func useHugePages(int) {}
+
+func containerMemory() int { return math.MaxInt }
