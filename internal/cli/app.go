@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagwright/internal/ops"
+	"dagwright/internal/source"
 )
 
 // app is what the commands of one run share.
@@ -44,7 +45,7 @@ func (a *app) start(command *cobra.Command, _ []string) error {
 		sinks = append(sinks, a.logFile)
 	}
 	a.log = slog.New(slog.NewJSONHandler(io.MultiWriter(sinks...), &slog.HandlerOptions{Level: settings.LogLevel, ReplaceAttr: ops.LogLevelName}))
-	a.service = ops.NewService(ops.Config{Env: a.Env, Settings: settings, Log: a.log, Version: version()})
+	a.service = ops.NewService(ops.Config{Env: a.Env, Settings: settings, Log: a.log, Version: version(), CacheFolder: source.CacheFolder()})
 	return nil
 }
 

@@ -52,6 +52,7 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.StringVar(&in.Since, "since", "", "report only what this git `REVISION` does not have; main... is where the branch left main")
 	flags.StringSliceVar(&in.Select, "select", nil, "run only these `RULES`")
 	flags.StringSliceVar(&in.Ignore, "ignore", nil, "leave out these `RULES`")
+	flags.BoolVar(&in.NoCache, "no-cache", false, "check every file afresh, and store nothing")
 	flags.BoolVar(&fix, "fix", false, "make the fixes that keep the meaning, and report what is left")
 	flags.BoolVar(&fixing.Unsafe, "unsafe-fixes", false, "with --fix, also make those that guess what was meant")
 	flags.BoolVar(&fixing.DryRun, "dry-run", false, "with --fix, print the diff and write nothing")

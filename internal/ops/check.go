@@ -34,6 +34,8 @@ type CheckInput struct {
 	Reading
 	// Whole lifts the limits that keep an answer small enough for a model.
 	Whole bool `json:"-"`
+	// NoCache neither reads nor writes the cache.
+	NoCache bool `json:"-"`
 }
 
 // CheckResult is the result of [Check].
@@ -65,6 +67,9 @@ func (s *Service) check(ctx context.Context, in CheckInput) (CheckResult, error)
 	request, err := in.request(ctx)
 	if err != nil {
 		return CheckResult{}, err
+	}
+	if !in.NoCache {
+		request.Cache = s.cache
 	}
 	report, err := check.Run(ctx, request)
 	if err != nil {

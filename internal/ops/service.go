@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/VictoriaMetrics/metrics"
 
+	"dagwright/internal/change/check"
 	"dagwright/internal/operate/airflow"
 	"dagwright/internal/redact"
 )
@@ -20,6 +22,8 @@ type Config struct {
 	Settings Settings
 	Log      *slog.Logger
 	Version  string
+	// CacheFolder is dagwright's own in the user's cache. With none, nothing is cached.
+	CacheFolder string
 }
 
 // Service is what operations share. It is safe for concurrent use.
@@ -28,6 +32,7 @@ type Service struct {
 	settings Settings
 	log      *slog.Logger
 	version  string
+	cache    check.Cache
 
 	metrics *metrics.Set
 
@@ -40,7 +45,11 @@ type Service struct {
 
 // NewService reads no file and sends no request, so a server starts whatever its instances' state.
 func NewService(c Config) *Service {
-	return &Service{env: c.Env, settings: c.Settings, log: c.Log, version: c.Version, metrics: metrics.NewSet(), instancesFile: findInstancesFile(c.Env)}
+	s := &Service{env: c.Env, settings: c.Settings, log: c.Log, version: c.Version, metrics: metrics.NewSet(), instancesFile: findInstancesFile(c.Env)}
+	if c.CacheFolder != "" {
+		s.cache = check.Cache(filepath.Join(c.CacheFolder, "check"))
+	}
+	return s
 }
 
 // Version is dagwright's own.

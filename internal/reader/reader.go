@@ -23,6 +23,7 @@ import (
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
+	"dagwright/internal/parallel"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/redact"
 	"dagwright/internal/repo"
@@ -68,6 +69,8 @@ type Result struct {
 	// Airflow is the major version that was given, or that the repository's pins
 	// and code agree on; or 0.
 	Airflow catalog.Version `json:"-"`
+	// Evidence is the versions that the pins and the code call for.
+	Evidence Evidence `json:"-"`
 	// Settings are the options of Airflow that the environment sets.
 	Settings catalog.Settings `json:"-"`
 	// Given is what the reading was given.
@@ -90,33 +93,70 @@ type job struct {
 	functions sync.Map // *dag.Code to *Function
 }
 
-// Read reads the DAG file, or the folder of them, at which files was opened.
-// Faults in the files are part of the result; the error is the context's.
-func Read(ctx context.Context, files *repo.Snapshot, opts Options) (*Result, error) {
+func newJob(files *repo.Snapshot, opts Options) *job {
 	j := &job{library: newLibrary(), opts: opts, repo: files, pinned: opts.Airflow}
 	if j.pinned == 0 {
 		j.pinned = Pinned(files)
 	}
+	return j
+}
 
-	// Files are read while more are being found.
+// Read reads the DAG file, or the folder of them, at which files was opened.
+// Faults in the files are part of the result; the error is the context's.
+func Read(ctx context.Context, files *repo.Snapshot, opts Options) (*Result, error) {
+	j := newJob(files, opts)
+	var outcomes []*outcome
+	var mutex sync.Mutex
+	unreadable := j.eachCandidate(ctx, func(name string) {
+		if o := j.readFile(ctx, name); o != nil {
+			mutex.Lock()
+			defer mutex.Unlock()
+			outcomes = append(outcomes, o)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return j.collect(outcomes, unreadable), nil
+}
+
+// A Candidate is a file that Airflow would consider.
+type Candidate struct {
+	Name string // in the repository
+	job  *job
+}
+
+// Read gives a result for this file alone, through a view of its own. It is empty if Airflow's safe mode passes over the file.
+func (c Candidate) Read(ctx context.Context, view *repo.Snapshot) *Result {
+	j := &job{library: c.job.library, opts: c.job.opts, repo: view, pinned: c.job.pinned}
+	if o := j.readFile(ctx, c.Name); o != nil {
+		return j.collect([]*outcome{o}, nil)
+	}
+	return j.collect(nil, nil)
+}
+
+// Each is [Read] for one who wants the files one by one, or only some. It visits them on all cores, and
+// returns a result with no readings, whose unknowns are the folders that could not be looked into.
+func Each(ctx context.Context, files *repo.Snapshot, opts Options, visit func(Candidate)) *Result {
+	j := newJob(files, opts)
+	return j.collect(nil, j.eachCandidate(ctx, func(name string) { visit(Candidate{name, j}) }))
+}
+
+// eachCandidate visits files while more are being found.
+func (j *job) eachCandidate(ctx context.Context, visit func(name string)) (unreadable []dag.Unknown) {
 	candidates := make(chan string, 4096)
-	outcomes := make([][]*outcome, runtime.GOMAXPROCS(0))
-	var workers sync.WaitGroup
-	for i := range outcomes {
+	var workers parallel.Group
+	defer workers.Wait()
+	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for name := range candidates {
 				if ctx.Err() == nil {
-					outcomes[i] = append(outcomes[i], j.readFile(ctx, name))
+					visit(name)
 				}
 			}
 		})
 	}
-	unreadable := discover(files, catalog.SettingsIn(opts.Env).IgnoresLike(j.pinned), candidates)
-	workers.Wait()
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return j.collect(slices.DeleteFunc(slices.Concat(outcomes...), func(o *outcome) bool { return o == nil }), unreadable), nil
+	return discover(j.repo.Fork(), catalog.SettingsIn(j.opts.Env).IgnoresLike(j.pinned), candidates)
 }
 
 func (j *job) collect(outcomes []*outcome, unreadable []dag.Unknown) *Result {
@@ -133,14 +173,14 @@ func (j *job) collect(outcomes []*outcome, unreadable []dag.Unknown) *Result {
 	}
 	slices.SortFunc(outcomes, func(a, b *outcome) int { return cmp.Compare(a.record.File, b.record.File) })
 	var uses []dag.AssetUse
-	versions := map[catalog.Version]bool{j.pinned: true}
+	r.Evidence = EvidenceOf(j.pinned)
 	for _, o := range outcomes {
 		r.DAGs = append(r.DAGs, o.dags...)
 		r.Unknowns = append(r.Unknowns, o.unknowns...)
 		r.Assumptions = append(r.Assumptions, o.assumptions...)
 		r.Links = append(r.Links, o.links...)
 		uses = append(uses, o.assetUses...)
-		versions[o.evidence] = true
+		r.Evidence |= EvidenceOf(o.evidence)
 		if j.opts.ShapeOnly {
 			continue
 		}
@@ -160,6 +200,6 @@ func (j *job) collect(outcomes []*outcome, unreadable []dag.Unknown) *Result {
 	slices.SortStableFunc(r.Unknowns, func(a, b dag.Unknown) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
-	r.Airflow = cmp.Or(j.opts.Airflow, onlyVersion(versions))
+	r.Airflow = cmp.Or(j.opts.Airflow, r.Evidence.Version())
 	return r
 }

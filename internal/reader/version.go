@@ -17,45 +17,52 @@ var airflowPin = sync.OnceValue(func() *regexp.Regexp {
 
 // Pinned returns the major version that the repository pins in the dags
 // folder or the nearest folder above it, or else the one in its virtualenv. It is 0 if there are several.
-func Pinned(files *repo.Snapshot) catalog.Version { return onlyVersion(pins(files)) }
+func Pinned(files *repo.Snapshot) catalog.Version { return pins(files).Version() }
 
 // PinsAirflow1 reports whether the repository is for an Airflow that is older than any that the reader models.
 func PinsAirflow1(files *repo.Snapshot) bool {
-	pinned := pins(files)
-	return len(pinned) == 1 && pinned[catalog.ParseVersion("1")]
+	return pins(files) == EvidenceOf(catalog.ParseVersion("1"))
 }
 
-func pins(files *repo.Snapshot) map[catalog.Version]bool {
-	pinned := map[catalog.Version]bool{}
-	for texts := range files.Requirements() {
-		for _, text := range texts {
-			notePins(text, pinned)
+func pins(files *repo.Snapshot) Evidence {
+	return repo.Once(files.Files, "pins", func() (pinned Evidence) {
+		for texts := range files.Requirements() {
+			for _, text := range texts {
+				pinned |= pinsIn(text)
+			}
+			if pinned != 0 {
+				return pinned
+			}
 		}
-		if len(pinned) > 0 {
-			break
+		if env := files.Virtualenv(); env != nil {
+			return EvidenceOf(catalog.ParseVersion(env.Airflow()))
 		}
-	}
-	if env := files.Virtualenv(); len(pinned) == 0 && env != nil {
-		pinned[catalog.ParseVersion(env.Airflow())] = true
-	}
-	return pinned
+		return 0
+	})
 }
 
-// onlyVersion returns the one known version in a set, or else 0.
-func onlyVersion(seen map[catalog.Version]bool) catalog.Version {
-	if known := slices.DeleteFunc(catalog.Versions(), func(v catalog.Version) bool { return !seen[v] }); len(known) == 1 {
+// Evidence is the set of major versions that some pins or code call for. Sets are joined with |.
+type Evidence uint64
+
+// EvidenceOf is empty for the version 0. All that we do not know are -1, and count as one.
+func EvidenceOf(v catalog.Version) Evidence { return 1 << (v + 1) &^ 0b10 }
+
+// Version returns the one known version in the set, or else 0.
+func (e Evidence) Version() catalog.Version {
+	if known := slices.DeleteFunc(catalog.Versions(), func(v catalog.Version) bool { return e&EvidenceOf(v) == 0 }); len(known) == 1 {
 		return known[0]
 	}
 	return 0
 }
 
-func notePins(text string, pinned map[catalog.Version]bool) {
+func pinsIn(text string) (pinned Evidence) {
 	for line := range strings.Lines(text) {
 		if !strings.Contains(line, "airflow") || strings.Contains(line, "providers") {
 			continue
 		}
 		if m := airflowPin().FindStringSubmatch(line); m != nil {
-			pinned[catalog.ParseVersion(m[1])] = true
+			pinned |= EvidenceOf(catalog.ParseVersion(m[1]))
 		}
 	}
+	return pinned
 }

@@ -26,13 +26,19 @@ var (
 	ErrTooLarge = fmt.Errorf("it is larger than %d MiB", MaxFileSize>>20)
 )
 
-// Files reads what lies beneath a root. It keeps listings and syntax trees,
-// records what it was asked, and is safe for concurrent use. Its methods take a
-// name, or the absolute path by which Python code knows the file.
+// Files reads what lies beneath a root. It keeps listings and syntax trees, and is
+// safe for concurrent use unless it is traced. Its methods take a name, or the
+// absolute path by which Python code knows the file.
 type Files struct {
 	// Mounts are the places at which folders are taken to be deployed. The first that fits a path is used.
 	Mounts []Mount
 
+	*store
+	tracer *tracer
+}
+
+// A store is what all views of some files share.
+type store struct {
 	fsys    fs.FS // may be nil
 	unsaved map[string][]byte
 	root    string
@@ -42,17 +48,16 @@ type Files struct {
 	trees    cache[string, *syntax.Module]
 	patterns cache[string, Patterns]
 	memos    cache[any, any]
-	tracked  func() []string
+	onPath   cache[moduleKey, bool]
+	searches cache[moduleKey, moduleSearch]
 	buffers  sync.Pool
-	record
+	digests  *digests // nil unless it is traced
 }
 
 // NewFiles shows fsys, which may be nil, at the absolute slash path root. Links are followed as fsys follows them.
 func NewFiles(fsys fs.FS, root string) *Files {
 	root = path.Clean(root)
-	f := &Files{fsys: fsys, root: root, prefix: strings.TrimSuffix(root, "/") + "/"}
-	f.tracked = sync.OnceValue(f.listTracked)
-	return f
+	return &Files{store: &store{fsys: fsys, root: root, prefix: strings.TrimSuffix(root, "/") + "/"}}
 }
 
 // Root returns the absolute slash path outside which nothing is read.
@@ -70,55 +75,18 @@ func (f *Files) Rel(file string) (name string, inside bool) {
 	return name, name[0] != '/' && name != ".." && !strings.HasPrefix(name, "../")
 }
 
-// A cache computes each of its values once for all goroutines.
-type cache[K comparable, V any] struct {
-	mutex  sync.RWMutex
-	values map[K]*cached[V]
-}
-
-type cached[V any] struct {
-	once  sync.Once
-	value V
-	err   error
-}
-
-func (c *cache[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	c.mutex.RLock()
-	slot := c.values[key]
-	c.mutex.RUnlock()
-	if slot == nil {
-		c.mutex.Lock()
-		if c.values == nil {
-			c.values = map[K]*cached[V]{}
-		}
-		if slot = c.values[key]; slot == nil {
-			slot = &cached[V]{}
-			c.values[key] = slot
-		}
-		c.mutex.Unlock()
-	}
-	slot.once.Do(func() { slot.value, slot.err = compute() })
-	return slot.value, slot.err
-}
-
-// Memo computes something once for all who share f, such as the parsed form of
-// a configuration file. The result must not be changed.
-func (f *Files) Memo(key any, compute func() (any, error)) (any, error) {
-	return f.memos.get(key, compute)
-}
-
 // List returns the entries of a folder, sorted by name. They must not be changed.
 func (f *Files) List(folder string) ([]fs.DirEntry, error) {
 	name, inside := f.Rel(folder)
 	if !inside {
 		return nil, ErrOutside
 	}
-	f.note(Listed, name, "")
+	f.note(listing, name, "")
 	return f.list(name)
 }
 
 func (f *Files) list(folder string) ([]fs.DirEntry, error) {
-	return f.listings.get(folder, func() (entries []fs.DirEntry, err error) {
+	return f.listings.get(nil, folder, func() (entries []fs.DirEntry, err error) {
 		// Opening a named pipe would block.
 		if mode, err := f.Type(folder); err != nil || !mode.IsDir() {
 			return nil, errors.Join(err, fs.ErrNotExist)
@@ -145,12 +113,11 @@ func search(entries []fs.DirEntry, name string) (int, bool) {
 
 // entry looks for a file in its folder's listing, which answers many look-ups with one system call.
 func (f *Files) entry(folder, base string) (fs.DirEntry, error) {
+	f.note(lookUp, folder, base)
 	entries, err := f.list(folder)
 	if i, found := search(entries, base); found {
-		f.note(Found, folder, base)
 		return entries[i], nil
 	}
-	f.note(Missing, folder, base)
 	return nil, cmp.Or(err, fs.ErrNotExist)
 }
 
@@ -236,8 +203,14 @@ func (f *Files) Borrow(name string) (data []byte, giveBack func(), err error) {
 	return data, func() { f.buffers.Put(buffer) }, err
 }
 
-func (f *Files) read(file string, buffer []byte) ([]byte, error) {
-	content, size, err := f.open(file)
+func (f *Files) read(file string, buffer []byte) (data []byte, err error) {
+	name, inside := f.Rel(file)
+	if !inside {
+		return nil, ErrOutside
+	}
+	f.note(contents, name, "")
+	defer func() { f.digests.note(name, data, err) }()
+	content, size, err := f.open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -245,7 +218,7 @@ func (f *Files) read(file string, buffer []byte) ([]byte, error) {
 	if size > MaxFileSize {
 		return nil, ErrTooLarge
 	}
-	data := slices.Grow(buffer[:0], int(size))[:size]
+	data = slices.Grow(buffer[:0], int(size))[:size]
 	_, err = io.ReadFull(content, data)
 	return data, err
 }
@@ -257,7 +230,6 @@ func (f *Files) open(file string) (content io.ReadCloser, size int64, err error)
 		return nil, 0, errors.New("it is not a regular file")
 	}
 	name, _ := f.Rel(file)
-	f.note(Read, name, "")
 	if text, ok := f.unsaved[name]; ok {
 		return io.NopCloser(bytes.NewReader(text)), int64(len(text)), nil
 	}
@@ -272,7 +244,7 @@ func (f *Files) open(file string) (content io.ReadCloser, size int64, err error)
 	return opened, info.Size(), nil
 }
 
-// Digest describes the contents of a file of any size in one line.
+// Digest describes the contents of a file of any size in one line. It is not traced.
 func (f *Files) Digest(name string) (string, error) {
 	content, size, err := f.open(name)
 	if err != nil {
@@ -291,7 +263,8 @@ func (f *Files) Parse(file string) (*syntax.Module, error) {
 	if !inside {
 		return nil, ErrOutside
 	}
-	return f.trees.get(name, func() (*syntax.Module, error) {
+	f.note(contents, name, "")
+	return f.trees.get(nil, name, func() (*syntax.Module, error) {
 		data, giveBack, err := f.Borrow(name)
 		defer giveBack()
 		if err != nil {
@@ -303,7 +276,7 @@ func (f *Files) Parse(file string) (*syntax.Module, error) {
 
 // ParseRead is Parse for a file that has just been read.
 func (f *Files) ParseRead(name string, data []byte) (*syntax.Module, error) {
-	return f.trees.get(name, func() (*syntax.Module, error) { return syntax.ParseBytes(f.Abs(name), data) })
+	return f.trees.get(nil, name, func() (*syntax.Module, error) { return syntax.ParseBytes(f.Abs(name), data) })
 }
 
 // unsavedInfo describes unsaved text, or a folder on the way to it.

@@ -32,7 +32,7 @@ func (patterns Patterns) Ignore(name string, isDir bool) (ignored bool) {
 
 // gitPatterns returns the lines of the .gitignore files in a folder and above it.
 func (f *Files) gitPatterns(folder string) Patterns {
-	patterns, _ := f.patterns.get(folder, func() (all Patterns, _ error) {
+	patterns, _ := f.patterns.get(f.tracer, folder, func() (all Patterns, _ error) {
 		if folder != "." {
 			all = append(all, f.gitPatterns(path.Dir(folder))...)
 		}
@@ -66,13 +66,12 @@ func (f *Files) MayComeLater(file string) bool {
 	for inside && !f.IsDir(folder) {
 		folder = path.Dir(folder)
 	}
-	entries, _ := f.List(folder)
-	return len(entries) == 0 || f.GitIgnores(file)
+	return f.isEmpty(folder) || f.GitIgnores(file)
 }
 
 // Tracked returns the names of the files that git would track, outside the folders of tools.
 // They must not be changed.
-func (f *Files) Tracked() []string { return f.tracked() }
+func (f *Files) Tracked() []string { return Once(f, "tracked", f.listTracked) }
 
 func (f *Files) listTracked() (names []string) {
 	var walk func(folder string)

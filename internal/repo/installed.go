@@ -41,7 +41,7 @@ func (s *Snapshot) findVirtualenv(opts Options) *Virtualenv {
 		}
 	}
 	for _, home := range candidates {
-		if env := openVirtualenv(home, opts.Within); env != nil {
+		if env := s.openVirtualenv(home, opts.Within); env != nil {
 			// An earlier revision had its own packages.
 			env.Whole = opts.Revision == nil && (opts.Virtualenv != "" || s.isDeployedAs(env, home)) && env.isSelfContained(home, s.Dir)
 			return env
@@ -61,7 +61,7 @@ func (s *Snapshot) pyrightVirtualenv() string {
 	return filepath.Join(s.Dir, config.VenvPath, config.Venv)
 }
 
-func openVirtualenv(home, within string) *Virtualenv {
+func (s *Snapshot) openVirtualenv(home, within string) *Virtualenv {
 	if home == "" || !isFolder(home) {
 		return nil
 	}
@@ -75,6 +75,9 @@ func openVirtualenv(home, within string) *Virtualenv {
 		return nil
 	}
 	env := &Virtualenv{Files: NewFiles(fsys, SitePackages), release: release}
+	if env.tracer = s.tracer; s.tracer != nil {
+		env.digests = &digests{}
+	}
 	if env.Airflow() == "" {
 		_ = release() // nothing was written
 		return nil

@@ -36,6 +36,11 @@ type Importer struct {
 	DAGFile string
 }
 
+// Key is the same for two importers that find the same modules.
+func (from Importer) Key() string {
+	return strings.Join(from.Path, "\x00") + "\x00" + path.Dir(from.DAGFile)
+}
+
 // Importer returns what a DAG file starts with. The folders named dags around it
 // come first, nearest first, for repositories that hold several projects.
 func (s *Snapshot) Importer(dagFile string) Importer {
@@ -154,10 +159,17 @@ func (s *Snapshot) nearestFolderWith(module, dagFile string) string {
 			return dir
 		}
 	}
-	if folders := s.elsewhere()[module]; len(folders) == 1 {
+	if folders := s.homesOf(module); len(folders) == 1 {
 		return folders[0]
 	}
 	return ""
+}
+
+// homesOf returns the folders near the top that hold a package or module.
+func (s *Snapshot) homesOf(module string) (folders []string) {
+	s.note(topLevelHomes, module, "")
+	s.tracer.into(&trace{}, func() { folders = Once(s.Files, "near the top", s.modulesNearTheTop)[module] })
+	return folders
 }
 
 // modulesNearTheTop gives the folders that hold each package and module of the top three levels.
@@ -284,11 +296,11 @@ func (s *Snapshot) FindModule(dotted string, from Importer) (m Module, found boo
 		return m, false
 	}
 	key := moduleKey{dotted: top, path: strings.Join(from.Path, "\x00")}
-	isOnPath, _ := s.onPath.get(key, func() (bool, error) { return s.offers(from.Path, top), nil })
+	isOnPath, _ := s.onPath.get(s.tracer, key, func() (bool, error) { return s.offers(from.Path, top), nil })
 	if key.dotted = dotted; !isOnPath && !IsWellKnown(top) {
 		key.near = path.Dir(from.DAGFile)
 	}
-	searched, _ := s.searches.get(key, func() (search moduleSearch, _ error) {
+	searched, _ := s.searches.get(s.tracer, key, func() (search moduleSearch, _ error) {
 		search.Module, search.found = s.findModule(dotted, from)
 		search.Files = slices.Clip(search.Files)
 		return search, nil

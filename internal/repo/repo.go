@@ -4,7 +4,7 @@
 // It alone knows the root, the dags folder, where a deployment mounts them,
 // which folders are on Python's path, where a module or a template lies, and how
 // large a file may be. Nothing outside the root is read but the virtualenv's
-// packages, and all that is asked is recorded.
+// packages, and all that is asked can be traced.
 //
 // A name is a slash path from the root. Results show paths from the base
 // instead, which is the folder that the user gave: see [Snapshot.Display].
@@ -19,7 +19,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"dagwright/internal/source"
 )
@@ -41,6 +40,8 @@ type Options struct {
 	Revision *Revision
 	// Unsaved is text, by name or by real path, that stands in for a file or adds one.
 	Unsaved map[string][]byte
+	// Traced records each [Question]. Every goroutine then needs a [Snapshot.Fork] of its own.
+	Traced bool
 }
 
 // A Snapshot is a repository's files, and how Airflow is taken to be set up with them.
@@ -55,10 +56,7 @@ type Snapshot struct {
 
 	given      []string // the import roots that were asked for, as absolute paths
 	usual      []string // those, and the ones that deployments commonly have
-	elsewhere  func() map[string][]string
 	virtualenv *Virtualenv
-	onPath     cache[moduleKey, bool]
-	searches   cache[moduleKey, moduleSearch]
 	release    func() error
 }
 
@@ -109,6 +107,9 @@ func OpenFS(fsys fs.FS, name string, opts Options) (*Snapshot, error) {
 
 func (s *Snapshot) layOut(fsys fs.FS, given, target string, opts Options, resolve func(string) (string, error)) error {
 	s.Files = NewFiles(fsys, path.Join("/", filepath.ToSlash(s.Dir)))
+	if opts.Traced {
+		s.tracer, s.digests = &tracer{&trace{}}, &digests{}
+	}
 	s.unsaved = map[string][]byte{}
 	for file, text := range opts.Unsaved {
 		if !filepath.IsAbs(file) {
@@ -145,7 +146,7 @@ func (s *Snapshot) layOut(fsys fs.FS, given, target string, opts Options, resolv
 		s.Base, s.Only = path.Dir(name), name
 	}
 	s.DAGs = s.findDAGsFolder()
-	s.Mounts, s.usual, s.elsewhere = append(s.declaredMounts(), s.usualMounts()...), s.usualImportRoots(), sync.OnceValue(s.modulesNearTheTop)
+	s.Mounts, s.usual = append(s.declaredMounts(), s.usualMounts()...), s.usualImportRoots()
 	return nil
 }
 

@@ -95,22 +95,6 @@ func TestUnsavedTextStandsInForFilesAndAddsThem(t *testing.T) {
 	check(t, "listing", names, []string{"- a.py", "d b/", "- c.py"})
 }
 
-func TestEveryAccessIsRecorded(t *testing.T) {
-	s := open(t, files{"dags/a.py": "", "dags/sql/q.sql": "", "dags/unused.py": ""}, "dags")
-	_, _ = s.Parse("dags/a.py")
-	_, _ = s.List("dags/sql")
-	s.FindModule("absent", s.Importer("dags/a.py"))
-	all := s.Accesses()
-	for _, want := range []repo.Access{{Kind: repo.Read, Name: "dags/a.py"}, {Kind: repo.Listed, Name: "dags/sql"}, {Kind: repo.Missing, Name: "dags/absent.py"}} {
-		if !slices.Contains(all, want) {
-			t.Errorf("%v is not among %v", want, all)
-		}
-	}
-	if slices.Contains(all, repo.Access{Kind: repo.Read, Name: "dags/unused.py"}) {
-		t.Error("unused.py was not read")
-	}
-}
-
 func TestModulesAreFoundAsPythonFindsThem(t *testing.T) {
 	s := open(t, files{
 		"dags/a.py": "", "dags/both.py": "", "dags/both/__init__.py": "", "dags/first.py": "", "plugins/first.py": "",

@@ -18,11 +18,10 @@ func (s *Snapshot) foldersUp() iter.Seq[string] {
 	}
 }
 
-// textsIn returns the texts of the files in a folder whose names are wanted.
+// textsIn returns the texts of the files in a folder that describe the set-up, and whose names are wanted.
 func (s *Snapshot) textsIn(folder string, wanted func(name string) bool) (texts []string) {
-	entries, _ := s.List(folder)
-	for _, entry := range entries {
-		if entry.Type().IsRegular() && wanted(entry.Name()) {
+	for _, entry := range s.listFor(setUpFiles, folder) {
+		if entry.Type().IsRegular() && describesSetUp(entry.Name()) && wanted(entry.Name()) {
 			text, _ := s.Read(path.Join(folder, entry.Name())) // one that cannot be read says nothing
 			texts = append(texts, string(text))
 		}
@@ -40,6 +39,8 @@ func (s *Snapshot) Requirements() iter.Seq[[]string] {
 		}
 	}
 }
+
+func describesSetUp(name string) bool { return listsRequirements(name) || isLockFile(name) }
 
 func listsRequirements(name string) bool {
 	return name == "pyproject.toml" || name == "Pipfile" || describesImage(name) || isRequirementsFile(name)
@@ -75,7 +76,7 @@ func (s *Snapshot) Release(distribution string) string {
 		name := strings.ReplaceAll(regexp.QuoteMeta(distribution), "-", "[-_]")
 		pin := regexp.MustCompile(`(?im)^[^#\n]*?\b` + name + `(?:(?:\[[^\]]*\])?\s*==\s*|"\r?\nversion = ")(\d+(?:\.\d+)*)`)
 		for folder := range s.foldersUp() {
-			for _, text := range s.textsIn(folder, func(name string) bool { return listsRequirements(name) || isLockFile(name) }) {
+			for _, text := range s.textsIn(folder, describesSetUp) {
 				if found := pin.FindStringSubmatch(text); found != nil {
 					return found[1], nil
 				}

@@ -54,10 +54,22 @@ func ReplaceAll(ctx context.Context, files []Replacement) error {
 	})
 }
 
+// CacheFolder returns dagwright's own in the user's cache, or "". XDG_CACHE_HOME is honoured on every system.
+func CacheFolder() string {
+	parent := os.Getenv("XDG_CACHE_HOME")
+	if !filepath.IsAbs(parent) {
+		parent, _ = os.UserCacheDir() // there may be none
+	}
+	if parent == "" {
+		return ""
+	}
+	return filepath.Join(parent, "dagwright")
+}
+
 // BackUp copies the old contents of some files to a new private folder in the user's cache, at their paths from a common folder.
 func BackUp(files []Replacement) (backup, common string, err error) {
-	parent, err := os.UserCacheDir()
-	if parent = filepath.Join(parent, "dagwright", "backups"); err != nil || os.MkdirAll(parent, 0o700) != nil {
+	parent := filepath.Join(CacheFolder(), "backups")
+	if CacheFolder() == "" || os.MkdirAll(parent, 0o700) != nil {
 		parent = os.TempDir()
 	}
 	if backup, err = os.MkdirTemp(parent, time.Now().Format("2006-01-02-150405-")); err != nil {

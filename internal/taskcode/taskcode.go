@@ -77,13 +77,15 @@ func (x *Index) Function(v dag.Value) *Body {
 	return b
 }
 
+type outlineKey struct{ function syntax.Node }
+
 func (x *Index) body(file string, node syntax.Node) *Body {
 	tree := x.Module(file)
 	if tree == nil {
 		return nil
 	}
 	if x.outlines[node] == nil {
-		x.outlines[node] = outlineOf(node)
+		x.outlines[node] = repo.Once(x.result.Repo.Files, outlineKey{node}, func() *outline { return outlineOf(node) })
 	}
 	return &Body{outline: x.outlines[node], File: file, Tree: tree, index: x}
 }

@@ -5,6 +5,9 @@
 // one that it draws from an assumed value is a warning that names the assumption. What is left
 // out is reported as unchecked, so that no findings never hides an unread file.
 //
+// Each DAG file is checked by itself, in a pass, of which only a sheet is kept: its findings, and outlines of its
+// DAGs for the few rules that compare files. The cache holds sheets, with all that their passes asked of the files.
+//
 // A finding may carry a fix. [Repair] makes the fixes in memory, and keeps them only if the files still build the same graphs.
 //
 // A rule is one file here, one folder under dags/ with its example, and one row in [Rules].
@@ -90,6 +93,8 @@ type Request struct {
 	Config    Config
 	Now       time.Time
 	Upgrading Upgrading
+	// Cache serves [Run].
+	Cache Cache
 }
 
 // Run checks the DAG files at some paths, and the modules that they import.
@@ -105,31 +110,21 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 }
 
 func (request Request) checkScope(ctx context.Context, s scope, report *Report) error {
-	p, err := request.examine(ctx, s)
+	request.Files.Traced = request.Cache != ""
+	files, err := repo.Open(s.folder, request.Files)
 	if errors.Is(err, fs.ErrNotExist) && request.Files.Revision != nil {
 		return nil // it came later
 	} else if err != nil {
 		return err
 	}
-	defer p.Repo.Close()
-	p.finish(report, request.rebase(p))
+	defer files.Close()
+	sheets, whole, err := request.sheets(ctx, files)
+	if err != nil {
+		return err
+	}
+	p := newPass(whole, s, request)
+	p.merge(sheets, report, request.rebase(p))
 	return nil
-}
-
-// examine reads a scope and runs the rules. The caller must close the pass's Repo.
-func (request Request) examine(ctx context.Context, s scope) (*pass, error) {
-	files, err := repo.Open(s.folder, request.Files)
-	if err != nil {
-		return nil, err
-	}
-	result, err := reader.Read(ctx, files, request.Reading)
-	if err != nil {
-		files.Close()
-		return nil, err
-	}
-	p := newPass(result, s, request)
-	p.run(request.Config.rules)
-	return p, nil
 }
 
 // rebase turns a pass's paths into the report's.

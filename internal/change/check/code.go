@@ -1,11 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
+	"dagwright/internal/reader"
+	"dagwright/internal/repo"
 	"dagwright/internal/taskcode"
 )
 
@@ -25,28 +28,101 @@ func (f codeFile) at(n syntax.Node) site {
 	return at
 }
 
+// perTree works something out from one file's text alone, once for all passes.
+func perTree[T any](p *pass, what string, tree *syntax.Module, compute func() T) T {
+	type key struct {
+		what string
+		tree *syntax.Module
+	}
+	return repo.Once(p.Repo.Files, key{what, tree}, compute)
+}
+
+// alone returns a pass that knows no more of a DAG file than where it imports from. What that
+// works out can be shared, and all that it asks of the files is traced afresh.
+func (p *pass) alone(dagFile string) *pass {
+	bare := &reader.Result{Repo: p.Repo, Readings: []*reader.Reading{{File: dagFile, Importer: p.code.Importer(dagFile)}}}
+	return &pass{Result: bare, config: p.config, rule: p.rule, code: taskcode.New(bare), seen: map[foundKey]*found{}, covered: map[string]bool{}}
+}
+
+// inEachFile applies the part of a rule that looks at one file's text alone. It runs once for all the DAG files that use that file.
+func (p *pass) inEachFile(files []codeFile, find func(*pass, codeFile)) {
+	for _, f := range files {
+		for _, made := range perTree(p, p.rule.Name, f.tree, func() []*found {
+			alone := p.alone(f.dagFile)
+			find(alone, codeFile{site: site{Place: f.Place}, tree: f.tree})
+			return alone.found
+		}) {
+			at := f.site.atMost(cmp.Or(made.at.limit, Error))
+			at.Place = made.at.Place
+			p.report(at, "%s", made.message).fixes = made.fixes
+		}
+	}
+}
+
+// findModules lists each file that was evaluated, with a way to it from a DAG file that was asked about, if there is one.
+func (p *pass) findModules() (files []codeFile) {
+	index := map[string]int{}
+	add := func(file, dagFile string, by *reader.Import) {
+		i, known := index[file]
+		if known && p.covers(files[i].dagFile) || p.Module(file) == nil {
+			return
+		} else if !known {
+			i, index[file], files = len(files), len(files), append(files, codeFile{})
+		}
+		files[i] = codeFile{site: site{Place: dag.Place{File: file}, dagFile: dagFile}, tree: p.Module(file)}
+		if by != nil {
+			files[i].route = append(slices.Clip(by.Route), by.Place)
+		}
+	}
+	for _, reading := range p.Readings {
+		add(reading.File, reading.File, nil)
+	}
+	for _, reading := range p.Readings {
+		for i := range reading.Imports {
+			add(reading.Imports[i].File, reading.File, &reading.Imports[i])
+		}
+	}
+	return files
+}
+
 // findCodeFiles lists the modules that were evaluated, and then those that their functions import.
-func (p *pass) findCodeFiles() (files []codeFile) {
-	listed := map[string]bool{}
-	for at, tree := range p.modules() {
-		files, listed[at.File] = append(files, codeFile{site: at, tree: tree}), true
+func (p *pass) findCodeFiles() []codeFile {
+	files, listed := slices.Clone(p.modules()), map[string]bool{}
+	for _, f := range files {
+		listed[f.File] = true
 	}
 	for i := 0; i < len(files); i++ {
 		f := files[i]
-		eachStatement(f.tree, func(statement syntax.Stmt, inFunction bool) {
-			if !inFunction && !f.late {
-				return
+		for _, statement := range p.importsOf(f.tree) {
+			if !statement.inFunction && !f.late {
+				continue
 			}
-			for _, name := range p.Repo.Imported(statement, p.Repo.Name(f.File), p.code.Importer(f.dagFile)) {
-				file := p.Repo.Display(name)
-				if tree := p.tree(file); !listed[file] && tree != nil {
+			for _, name := range p.Repo.Imported(statement.Stmt, p.Repo.Name(f.File), p.code.Importer(f.dagFile)) {
+				if file := p.Repo.Display(name); !listed[file] && p.tree(file) != nil {
 					route := append(slices.Clone(f.route), f.at(statement).Place)
-					files, listed[file] = append(files, codeFile{site{Place: dag.Place{File: file}, dagFile: f.dagFile, route: route}, tree, true}), true
+					files, listed[file] = append(files, codeFile{site{Place: dag.Place{File: file}, dagFile: f.dagFile, route: route}, p.tree(file), true}), true
 				}
 			}
-		})
+		}
 	}
 	return slices.DeleteFunc(files, func(f codeFile) bool { return !p.covers(f.File) && !p.covers(f.dagFile) })
+}
+
+type importStatement struct {
+	syntax.Stmt
+	inFunction bool
+}
+
+func (p *pass) importsOf(tree *syntax.Module) []importStatement {
+	return perTree(p, "imports", tree, func() (imports []importStatement) {
+		eachStatement(tree, func(statement syntax.Stmt, inFunction bool) {
+			switch statement.(type) {
+			case *syntax.Import, *syntax.ImportFrom:
+				imports = append(imports, importStatement{statement, inFunction})
+			}
+		})
+		return imports
+	})
 }
 
 // eachStatement visits every statement without looking into expressions.

@@ -221,7 +221,7 @@ func (c *crossing) filesOf(d *dag.DAG) []*pyFile {
 
 // report is the pass's, for a finding that can be told which DAGs it holds up.
 func (c *crossing) report(at site, format string, args ...any) *found {
-	f, key := c.pass.report(at, format, args...), foundKey{c.rule.Name, at.File, at.Line, at.Column}
+	f, key := c.pass.report(at, format, args...), at.key(c.rule)
 	if c.affected[key] == nil {
 		c.affected[key] = map[string]bool{}
 	}
@@ -249,6 +249,18 @@ func each[T syntax.Node](root syntax.Node, visit func(T)) {
 func splitDotted(dotted string) (module, name string) {
 	dot := strings.LastIndexByte(dotted, '.')
 	return dotted[:max(0, dot)], dotted[dot+1:]
+}
+
+// lookedAt lists the files whose fixes rest on what this pass has seen.
+func (c *crossing) lookedAt() (files []string) {
+	for _, f := range c.files {
+		files = append(files, f.File)
+	}
+	for _, s := range c.templates() {
+		files = append(files, s.File)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 // commented returns the files whose comments may suppress a finding.

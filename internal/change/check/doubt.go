@@ -65,6 +65,10 @@ func settled(d *dag.DAG) bool { return d.Complete && dag.Deciding(d.Assumptions)
 
 // lacksTask reports whether a DAG has no task or group with this id, and the code that was not followed is unlikely to make one.
 func (p *pass) lacksTask(d *dag.DAG, id string) bool {
+	return lacksTask(d, id, func() []string { return p.possibleIDs(d) })
+}
+
+func lacksTask(d *dag.DAG, id string, possibleIDs func() []string) bool {
 	switch {
 	case d.Task(id) != nil || hasGroup(d, id):
 		return false
@@ -74,7 +78,7 @@ func (p *pass) lacksTask(d *dag.DAG, id string) bool {
 		return false
 	}
 	own := id[strings.LastIndexByte(id, '.')+1:]
-	return !slices.ContainsFunc(p.possibleIDs(d), func(pattern string) bool {
+	return !slices.ContainsFunc(possibleIDs(), func(pattern string) bool {
 		matches, _ := path.Match(pattern, own) // a malformed pattern is no id
 		return matches
 	})

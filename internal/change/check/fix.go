@@ -123,7 +123,7 @@ func (p *pass) keywordAt(call dag.Place, name string) *syntax.Keyword {
 func whole(file *source.File) source.Span { return source.Span{End: len(file.Text)} }
 
 // describeFixes leaves out a fix that would show a secret, since with that masked it would be wrong.
-func (p *pass) describeFixes(f *found, rebase func(string) string) (fixes []Fix) {
+func (p *pass) describeFixes(f *found) (fixes []Fix) {
 	for _, x := range f.fixes {
 		e, described, showable := p.newEditor(), Fix{Title: p.masker.Text(x.title), Safe: x.safe}, true
 		x.edit(e)
@@ -133,7 +133,7 @@ func (p *pass) describeFixes(f *found, rebase func(string) string) (fixes []Fix)
 			showable = showable && err == nil
 			for _, edit := range edits {
 				from, to := file.Position(edit.Start), file.Position(edit.End)
-				described.Edits = append(described.Edits, Edit{rebase(name), from.Line, from.Column, to.Line, to.Column, edit.Text})
+				described.Edits = append(described.Edits, Edit{name, from.Line, from.Column, to.Line, to.Column, edit.Text})
 				showable = showable && p.masker.Text(edit.Text) == edit.Text
 			}
 		}

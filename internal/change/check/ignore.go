@@ -6,57 +6,78 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"dagwright/internal/dag"
+	"dagwright/internal/python/syntax"
 )
 
-// An ignore is a comment that suppresses a rule.
+// An ignore is a comment that suppresses rules.
 type ignore struct {
-	rule string
-	line int // that it applies to; 0 for the whole file
+	rules []string
+	line  int
+	// target is the line that it applies to, or 0 for the whole file.
+	target int
+	// problem says why it suppresses less than it seems to.
+	problem string
 }
 
 var ignoreComment = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)#\s*dagwright\s*:\s*ignore(-file)?\s*(?:\[([^\]]*)\])?`)
 })
 
-// readIgnores finds the comments, by file. One that suppresses nothing as written is reported as unchecked.
-func (p *pass) readIgnores() map[string][]ignore {
-	ignores := map[string][]ignore{}
-	for _, f := range p.commented() {
-		at, module := f.site, f.tree
-		for _, comment := range module.Comments {
-			text := module.File.Slice(comment)
-			if !strings.Contains(strings.ToLower(text), "dagwright") {
+func (p *pass) ignoresOf(tree *syntax.Module) []ignore {
+	return perTree(p, "ignores", tree, func() (ignores []ignore) {
+		for _, comment := range tree.Comments {
+			text := tree.File.Slice(comment)
+			if !strings.Contains(text, ":") || !strings.Contains(strings.ToLower(text), "dagwright") {
 				continue
 			}
 			match := ignoreComment().FindStringSubmatch(text)
 			if match == nil {
 				continue
 			}
-			line := module.File.Line(comment.Start)
-			target := line
+			line := tree.File.Line(comment.Start)
+			found := ignore{line: line, target: line}
 			if match[1] != "" {
-				target = 0
-			} else if strings.HasPrefix(strings.TrimSpace(module.File.LineText(line)), "#") {
-				target++ // alone on its line, it speaks of the next
+				found.target = 0
+			} else if strings.HasPrefix(strings.TrimSpace(tree.File.LineText(line)), "#") {
+				found.target++ // alone on its line, it speaks of the next
 			}
-			rules, problem := ruleNames(match[2])
-			for _, rule := range rules {
-				ignores[at.File] = append(ignores[at.File], ignore{rule, target})
-			}
-			if problem != "" && (p.covers(at.File) || p.covers(at.dagFile)) {
-				p.unchecked = append(p.unchecked, Unchecked{at.File, line, "in this comment, " + problem})
+			found.rules, found.problem = ruleNames(match[2])
+			ignores = append(ignores, found)
+		}
+		return ignores
+	})
+}
+
+// noteIdleComments reports as unchecked each comment that suppresses nothing as written.
+func (p *pass) noteIdleComments() {
+	for _, f := range p.commented() {
+		for _, i := range p.ignoresOf(f.tree) {
+			if i.problem != "" {
+				p.gaps = append(p.gaps, gap{Unchecked{f.File, i.line, "in this comment, " + i.problem}, f.dagFile})
 			}
 		}
 	}
-	return ignores
 }
 
-// ignored accepts a comment on any line of the faulty code, since formatters move it.
-func (p *pass) ignored(ignores []ignore, f *found) bool {
-	return p.config.ignoresIn(filepath.Join(p.Base, f.at.File), f.rule.Name) || slices.ContainsFunc(ignores, func(i ignore) bool {
-		last := max(f.at.Line, p.sourceOf(f.at.File).Line(f.at.End))
-		return i.rule == f.rule.Name && (i.line == 0 || i.line >= f.at.Line && i.line <= last)
-	})
+// ignoredAt accepts a comment on any line of the faulty code, since formatters move it.
+func (p *pass) ignoredAt(at dag.Place) (rules []string) {
+	tree := p.tree(at.File)
+	if tree == nil {
+		return nil
+	}
+	for _, i := range p.ignoresOf(tree) {
+		if i.target == 0 || i.target >= at.Line && i.target <= max(at.Line, tree.File.Line(at.End)) {
+			rules = append(rules, i.rules...)
+		}
+	}
+	return rules
+}
+
+// suppresses reports whether comments, or the project, leave a rule out. The rule "" asks about all.
+func (p *pass) suppresses(ignored []string, file, rule string) bool {
+	return slices.Contains(ignored, rule) || len(p.config.ignoreIn) > 0 && p.config.ignoresIn(filepath.Join(p.Base, file), rule)
 }
 
 func ruleNames(list string) (rules []string, problem string) {

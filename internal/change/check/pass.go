@@ -1,6 +1,7 @@
 package check
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"iter"
 	"path/filepath"
@@ -10,15 +11,13 @@ import (
 	"time"
 
 	"dagwright/internal/dag"
-	"dagwright/internal/hardcoded"
-	"dagwright/internal/parallel"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
 	"dagwright/internal/redact"
 	"dagwright/internal/taskcode"
 )
 
-// A pass runs the rules over one reading, and holds what they share.
+// A pass runs the rules over what was read, and holds what they share.
 type pass struct {
 	*reader.Result
 	scope  scope
@@ -26,19 +25,19 @@ type pass struct {
 	now    time.Time
 	masker *redact.Masker
 
-	rule      *Rule
-	found     []*found
-	seen      map[foundKey]*found
-	unchecked []Unchecked
+	rule    *Rule
+	found   []*found
+	seen    map[foundKey]*found
+	cleared map[string]bool
+	gaps    []gap
 
 	covered      map[string]bool
 	idPatterns   map[*dag.DAG][]string
 	code         *taskcode.Index
-	secrets      func() map[string][]hardcoded.Secret
+	modules      func() []codeFile
 	pulls        func() []pull
 	codeFiles    func() []codeFile
 	pushesUnseen func() bool
-	pinsAirflow1 func() bool
 
 	upgrading Upgrading
 	crossing  *crossing
@@ -49,12 +48,15 @@ type found struct {
 	at      site
 	message string
 	fixes   []fix
-	dags    map[string]bool // the ids of those that it holds up, under a rule of the upgrade
+	// mayBeHabit makes it a note if its file has many such.
+	mayBeHabit bool
+	dags       map[string]bool // the ids of those that it holds up, under a rule of the upgrade
 }
 
 type foundKey struct {
 	rule, file   string
 	line, column int
+	suspicion    string
 }
 
 // A site is a place, and how a DAG file comes to it.
@@ -65,39 +67,41 @@ type site struct {
 	// limit and assumption qualify a finding here.
 	limit      Severity
 	assumption string
+	// suspicion is set if another DAG may show that all is well here: see [pass.clear].
+	suspicion string
+	// shown is set if the site comes from a sheet.
+	shown *spot
+}
+
+func (at site) key(rule *Rule) foundKey {
+	return foundKey{rule.Name, at.File, at.Line, at.Column, at.suspicion}
 }
 
 func newPass(result *reader.Result, s scope, request Request) *pass {
 	p := &pass{
 		Result: result, scope: s, config: request.Config, now: request.Now, masker: redact.New(result.Given.Secrets()...),
-		seen: map[foundKey]*found{}, covered: map[string]bool{}, idPatterns: map[*dag.DAG][]string{}, code: taskcode.New(result),
+		seen: map[foundKey]*found{}, cleared: map[string]bool{}, covered: map[string]bool{}, idPatterns: map[*dag.DAG][]string{}, code: taskcode.New(result),
 	}
 	p.upgrading = request.Upgrading
-	p.pulls, p.secrets = sync.OnceValue(p.findPulls), sync.OnceValue(p.findSecrets)
+	p.pulls, p.modules = sync.OnceValue(p.findPulls), sync.OnceValue(p.findModules)
 	p.codeFiles, p.pushesUnseen = sync.OnceValue(p.findCodeFiles), sync.OnceValue(p.findUnseenPushes)
-	p.pinsAirflow1 = sync.OnceValue(func() bool { return reader.PinsAirflow1(p.Repo) })
 	return p
 }
 
-// run applies the rules. The search for secrets takes as long as all the others, so it goes beside them.
-func (p *pass) run(rules []*Rule) {
-	var beside parallel.Group
-	beside.Go(func() { p.secrets() })
-	defer beside.Wait()
-	for _, last := range []bool{false, true} {
-		for _, p.rule = range rules {
-			if p.rule.readsSecrets == last {
-				p.rule.find(p)
-			}
+func (p *pass) run() {
+	for _, p.rule = range p.config.rules {
+		if p.rule.find != nil {
+			p.rule.find(p)
 		}
 	}
+	p.found = slices.DeleteFunc(p.found, func(f *found) bool { return p.cleared[f.at.suspicion] })
 }
 
 // covers reports whether a file of the result was asked about.
 func (p *pass) covers(file string) bool {
 	covered, known := p.covered[file]
 	if !known {
-		covered = p.scope.covers(filepath.Join(p.Base, file))
+		covered = p.scope.paths == nil || p.scope.covers(filepath.Join(p.Base, file))
 		p.covered[file] = covered
 	}
 	return covered
@@ -105,7 +109,7 @@ func (p *pass) covers(file string) bool {
 
 // report adds a finding of the current rule, unless its place has one that is as severe. A fix can be attached to the result in either case.
 func (p *pass) report(at site, format string, args ...any) *found {
-	key, f := foundKey{p.rule.Name, at.File, at.Line, at.Column}, &found{rule: p.rule, at: at}
+	key, f := at.key(p.rule), &found{rule: p.rule, at: at}
 	old := p.seen[key]
 	if old != nil && old.severity().Rank() >= f.severity().Rank() || at.File == "" || !p.covers(at.File) && !p.covers(at.dagFile) {
 		return f
@@ -121,11 +125,23 @@ func (p *pass) report(at site, format string, args ...any) *found {
 	return f
 }
 
+// suspect returns a site whose finding is dropped if any DAG, in any file, clears the same subject there.
+func (p *pass) suspect(at site, subject string) site {
+	at.suspicion = fmt.Sprintf("%x", sha256.Sum224(fmt.Append(nil, p.rule.Name, " ", at.File, at.Line, at.Column, subject)))[:20] // the subject may be secret
+	return at
+}
+
+// clear says that shared code is right for this DAG, so that another's doubts of it mean little.
+func (p *pass) clear(at site, subject string) { p.cleared[p.suspect(at, subject).suspicion] = true }
+
 // skip notes something that the current rule could not judge.
 func (p *pass) skip(at site, format string, args ...any) {
-	if p.covers(at.File) || p.covers(at.dagFile) {
-		p.unchecked = append(p.unchecked, Unchecked{at.File, at.Line, p.rule.Name + ": " + fmt.Sprintf(format, args...)})
-	}
+	p.gaps = append(p.gaps, gap{Unchecked{at.File, at.Line, p.rule.Name + ": " + fmt.Sprintf(format, args...)}, at.dagFile})
+}
+
+// leave notes something that no rule could judge.
+func (p *pass) leave(file string, line int, reason string) {
+	p.gaps = append(p.gaps, gap{Unchecked{file, line, reason}, file})
 }
 
 type task = taskcode.Task
@@ -225,7 +241,7 @@ func (p *pass) faults(kinds ...reader.FaultKind) iter.Seq2[site, reader.Fault] {
 
 func (p *pass) siteOfFault(reading *reader.Reading, f reader.Fault) site {
 	at := during(reading, f.Site).assuming(f.Assumed)
-	if f.Kind != reader.FaultSyntax && p.Given.Airflow == 0 && p.pinsAirflow1() {
+	if f.Kind != reader.FaultSyntax && p.Given.Airflow == 0 && reader.PinsAirflow1(p.Repo) {
 		return at.assuming("Airflow is 2 or later, though the repository pins 1")
 	}
 	return at
@@ -236,36 +252,6 @@ func reportFaults(kinds ...reader.FaultKind) func(*pass) {
 	return func(p *pass) {
 		for at, f := range p.faults(kinds...) {
 			p.report(at, "%s", f.Message)
-		}
-	}
-}
-
-// modules yields each file that was evaluated, with a way to it from a DAG file that was asked about, if there is one.
-func (p *pass) modules() iter.Seq2[site, *syntax.Module] {
-	var sites []site
-	index := map[string]int{}
-	add := func(at site) {
-		if i, known := index[at.File]; !known {
-			index[at.File], sites = len(sites), append(sites, at)
-		} else if !p.covers(sites[i].dagFile) {
-			sites[i] = at
-		}
-	}
-	for _, reading := range p.Readings {
-		add(site{Place: dag.Place{File: reading.File}, dagFile: reading.File})
-	}
-	for _, reading := range p.Readings {
-		for _, imported := range reading.Imports {
-			if imported.File != "" {
-				add(site{Place: dag.Place{File: imported.File}, dagFile: reading.File, route: append(slices.Clone(imported.Route), imported.Place)})
-			}
-		}
-	}
-	return func(yield func(site, *syntax.Module) bool) {
-		for _, at := range sites {
-			if module := p.Module(at.File); module != nil && !yield(at, module) {
-				return
-			}
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package check
 
 import (
-	"slices"
+	"fmt"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/jinja"
@@ -43,19 +43,25 @@ func (p *pass) findPulls() (pulls []pull) {
 
 // faultyPulls are those that are not right. A pull under a condition, in code that tasks
 // share, is left alone if it is right for any of them.
-func (p *pass) faultyPulls(right func(pull) bool) []pull {
-	type key struct {
-		origin origin
-		id     string
-	}
-	var faulty []pull
-	rightSomewhere := map[key]bool{}
+func (p *pass) faultyPulls(right func(pull) bool) (faulty []pull) {
 	for _, pull := range p.pulls() {
-		if right(pull) {
-			rightSomewhere[key{pull.origin, pull.id}] = true
-		} else {
+		isRight := right(pull)
+		if pull.guarded && isRight {
+			p.clear(pull.shared())
+		} else if pull.guarded {
+			pull.at.suspicion = p.suspect(pull.shared()).suspicion
+		}
+		if !isRight {
 			faulty = append(faulty, pull)
 		}
 	}
-	return slices.DeleteFunc(faulty, func(pull pull) bool { return pull.guarded && rightSomewhere[key{pull.origin, pull.id}] })
+	return faulty
+}
+
+// shared says what is the same for all tasks that make this pull: a place in Python or a template, and the id.
+func (pull pull) shared() (at site, subject string) {
+	if pull.origin.template != nil {
+		return at, fmt.Sprint(pull.origin.template.Texts, len(pull.origin.template.Tags), pull.id)
+	}
+	return site{Place: pull.origin.place}, pull.id
 }

@@ -14,6 +14,7 @@ import (
 	"dagwright/internal/dag"
 	"dagwright/internal/python/rewrite"
 	"dagwright/internal/python/syntax"
+	"dagwright/internal/reader"
 	"dagwright/internal/redact"
 	"dagwright/internal/repo"
 	"dagwright/internal/source"
@@ -117,11 +118,13 @@ func (r *repair) scope(ctx context.Context, s scope) error {
 	}
 	for _, f := range p.found {
 		if why := r.refused[p.keyOf(f)]; why != "" {
-			p.unchecked = append(p.unchecked, Unchecked{f.at.File, f.at.Line, "not fixed: " + why})
+			p.gaps = append(p.gaps, gap{Unchecked{f.at.File, f.at.Line, "not fixed: " + why}, f.at.dagFile})
 		}
 		f.fixes = slices.DeleteFunc(f.fixes, func(x fix) bool { return x.safe || r.unsafe }) // they have been tried
 	}
-	p.finish(r.Report, r.rebase(p))
+	whole := newPass(&reader.Result{Repo: p.Repo, Base: p.Base, Airflow: p.Airflow, Settings: p.Settings, Given: p.Given}, s, r.Request)
+	whole.covered = p.covered
+	whole.merge([]*sheet{p.sheet()}, r.Report, r.rebase(p))
 	return nil
 }
 
@@ -151,7 +154,8 @@ func (r *repair) blame(p *pass, next round) {
 	}
 }
 
-// examineWith lays the changes so far, and some more, over a scope's files.
+// examineWith lays the changes so far, and some more, over a scope's files. It makes one pass over them all, as a
+// fix in shared code must suit every DAG. The caller must close the pass's Repo.
 func (r *repair) examineWith(ctx context.Context, s scope, more map[string][]byte) (*pass, error) {
 	files, err := repo.Open(s.folder, r.Files)
 	if err != nil {
@@ -167,15 +171,25 @@ func (r *repair) examineWith(ctx context.Context, s scope, more map[string][]byt
 		}
 	}
 	maps.Copy(request.Files.Unsaved, more)
-	return request.examine(ctx, s)
+	if files, err = repo.Open(s.folder, request.Files); err != nil {
+		return nil, err
+	}
+	result, err := reader.Read(ctx, files, request.Reading)
+	if err != nil {
+		files.Close()
+		return nil, err
+	}
+	p := newPass(result, s, request)
+	p.run()
+	return p, nil
 }
 
 // plan takes the first fix of each finding, unless it overlaps one that was taken.
 func (r *repair) plan(p *pass) round {
 	next := round{map[string][]byte{}, map[*found][]string{}, map[string]string{}}
-	together, taken, ignores, hasSuspect := p.newEditor(), map[string][]rewrite.Edit{}, p.readIgnores(), false
+	together, taken, hasSuspect := p.newEditor(), map[string][]rewrite.Edit{}, false
 	for _, f := range p.found {
-		isWanted := len(f.fixes) > 0 && (f.fixes[0].safe || r.unsafe) && !p.ignored(ignores[f.at.File], f)
+		isWanted := len(f.fixes) > 0 && (f.fixes[0].safe || r.unsafe) && !p.suppresses(p.ignoredAt(f.at.Place), f.at.File, f.rule.Name)
 		if !isWanted || len(r.refused) > 0 && r.refused[p.keyOf(f)] != "" {
 			continue
 		}

@@ -12,7 +12,8 @@ import (
 // replacing is a rule that turns one word into another, to try the machinery with fixes that no real rule would make.
 func replacing(old, replacement string) *Rule {
 	return &Rule{Name: old, Severity: Error, find: func(p *pass) {
-		for at, module := range p.modules() {
+		for _, f := range p.modules() {
+			at, module := f.site, f.tree
 			if i := strings.Index(module.File.Text, old); i >= 0 {
 				span := source.Span{Start: i, End: i + len(old)}
 				at.Place = placeIn(at.File, module, span)

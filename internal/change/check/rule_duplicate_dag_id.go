@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"dagwright/internal/dag"
 	"dagwright/internal/repo"
 )
 
@@ -15,31 +14,30 @@ func duplicateDAGID() *Rule {
 		Summary: "Two files make a DAG with the same id.",
 		Why:     "Airflow keeps whichever it parsed last, so the DAG's tasks change from one parse to the next.",
 		Fix:     "Rename one, or remove the copy. A file that imports a DAG from another makes it too.",
-		find:    findDuplicateDAGIDs,
+		compare: findDuplicateDAGIDs,
 	}
 }
 
-func findDuplicateDAGIDs(p *pass) {
+func findDuplicateDAGIDs(s *survey) {
 	type key struct{ deployment, id string }
-	alike := map[key][]*dag.DAG{}
-	for _, d := range p.DAGs {
-		if id := d.Arguments.Get("dag_id"); !strings.Contains(d.ID, "<") && (id == nil || id.Value.Known()) && dag.Deciding(d.Assumptions) == "" {
-			k := key{repo.Deployment(d.File), d.ID}
-			alike[k] = append(alike[k], d)
-		}
+	sure := slices.DeleteFunc(slices.Clone(s.dags), func(d *outline) bool { return strings.Contains(d.ID, "<") || d.IDIsOpen || d.Assumption != "" })
+	alike := map[key][]*outline{}
+	for _, d := range sure {
+		k := key{repo.Deployment(d.File), d.ID}
+		alike[k] = append(alike[k], d)
 	}
-	for _, d := range p.DAGs {
+	for _, d := range sure {
 		same := alike[key{repo.Deployment(d.File), d.ID}]
-		if i := slices.IndexFunc(same, func(other *dag.DAG) bool { return other != d }); i >= 0 && slices.Contains(same, d) {
-			at := within(d, d.Place)
-			if same[i].Place == d.Place && d.Place.File == d.File {
-				continue // the other file imports this one
-			}
-			// Where both come from one factory, the fault is in each file that asks it for this id.
-			if same[i].Place == d.Place && d.Place.File != d.File {
-				at = site{Place: dag.Place{File: d.File, Line: d.Line}, dagFile: d.File}.probable(d.Place.File == same[i].File)
-			}
-			p.report(at, "the DAG id %q is also used by %s", d.ID, path.Base(same[i].File))
+		i := slices.IndexFunc(same, func(other *outline) bool { return other != d })
+		if i < 0 {
+			continue
 		}
+		at, isOneCall := d.At.site(), same[i].At.key() == d.At.key()
+		if isOneCall && d.At.File == d.File {
+			continue // the other file imports this one
+		} else if isOneCall { // both come from one factory, so the fault is in each file that asks it for this id
+			at = d.AtLine.site().probable(d.At.File == same[i].File)
+		}
+		s.report(at, "the DAG id %q is also used by %s", d.ID, path.Base(same[i].File))
 	}
 }

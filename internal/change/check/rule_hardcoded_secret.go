@@ -14,36 +14,37 @@ import (
 func hardcodedSecret() *Rule {
 	return &Rule{
 		Name: "hardcoded-secret", Severity: Warning, strictly: Error,
-		Summary:      "A password, token or key is written in the code, also inside a URL, header or command. The default of a look-up is only a note.",
-		Why:          "Everyone who can read the repository, or the Code tab in Airflow, has it.",
-		Fix:          "Replace the secret, since it stays in the history. Keep the new one in a connection or a secrets backend, and look it up in the task.",
-		readsSecrets: true,
+		Summary: "A password, token or key is written in the code, also inside a URL, header or command. The default of a look-up is only a note.",
+		Why:     "Everyone who can read the repository, or the Code tab in Airflow, has it.",
+		Fix:     "Replace the secret, since it stays in the history. Keep the new one in a connection or a secrets backend, and look it up in the task.",
 		find: func(p *pass) {
-			for at, module := range p.modules() {
-				if !p.covers(at.File) && !p.covers(at.dagFile) {
-					continue
-				}
-				if isTest(at.File) && !slices.ContainsFunc(p.DAGs, func(d *dag.DAG) bool { return d.File == at.dagFile }) {
-					at = at.atMost(Note) // where secrets are made up
-				}
-				for _, s := range p.secretsIn(at.File) {
-					if s.Confidence < hardcoded.Likely {
-						continue
-					}
-					span, message := s.Whole.Range(), "a secret is written out in this string"
-					if s.Name != "" {
-						message = "a secret is written out as " + s.Name
-					} else if strings.Contains(module.File.Slice(span), "\n") {
-						span = s.Span
-					}
-					here := at
-					if here.Place = placeIn(at.File, module, span); isFallback(module, s.Whole) {
-						here = here.atMost(Note)
-					}
-					p.report(here, "%s", message)
+			files := slices.Clone(p.modules())
+			for i, f := range files {
+				if isTest(f.File) && !slices.ContainsFunc(p.DAGs, func(d *dag.DAG) bool { return d.File == f.dagFile }) {
+					files[i].site = f.atMost(Note) // where secrets are made up
 				}
 			}
+			p.inEachFile(files, findHardcodedSecrets)
 		},
+	}
+}
+
+func findHardcodedSecrets(p *pass, f codeFile) {
+	for _, s := range p.secretsIn(f.tree) {
+		if s.Confidence < hardcoded.Likely {
+			continue
+		}
+		span, message := s.Whole.Range(), "a secret is written out in this string"
+		if s.Name != "" {
+			message = "a secret is written out as " + s.Name
+		} else if strings.Contains(f.tree.File.Slice(span), "\n") {
+			span = s.Span
+		}
+		at := f.at(span)
+		if isFallback(f.tree, s.Whole) {
+			at = at.atMost(Note)
+		}
+		p.report(at, "%s", message)
 	}
 }
 
@@ -68,20 +69,6 @@ func isTest(file string) bool {
 	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || name == "conftest.py"
 }
 
-func (p *pass) secretsIn(file string) []hardcoded.Secret {
-	secrets, searched := p.secrets()[file]
-	if tree := p.tree(file); !searched && tree != nil {
-		secrets = hardcoded.Find(tree)
-		p.secrets()[file] = secrets
-	}
-	return secrets
-}
-
-// findSecrets searches every file that was evaluated. It runs beside the rules, so it changes nothing in the pass.
-func (p *pass) findSecrets() map[string][]hardcoded.Secret {
-	secrets := map[string][]hardcoded.Secret{}
-	for file, module := range p.Modules() {
-		secrets[file] = hardcoded.Find(module)
-	}
-	return secrets
+func (p *pass) secretsIn(tree *syntax.Module) []hardcoded.Secret {
+	return perTree(p, "secrets", tree, func() []hardcoded.Secret { return hardcoded.Find(tree) })
 }

@@ -14,33 +14,31 @@ func joinedStrings() *Rule {
 		Summary: "Two string literals on following lines are joined where a comma, or a space between two words of a command or query, seems to be missing.",
 		Why:     "Python joins them into one, so the task gets a wrong argument, command or query.",
 		Fix:     "Add the comma or the space. If the two are meant to be joined in a list, put parentheses around them.",
-		find:    findJoinedStrings,
+		find:    func(p *pass) { p.inEachFile(p.codeFiles(), findJoinedStrings) },
 	}
 }
 
-func findJoinedStrings(p *pass) {
-	for _, f := range p.codeFiles() {
-		syntax.Walk(f.tree, func(n syntax.Node, ancestors []syntax.Node) bool {
-			if !isString(n) {
-				return true
-			} else if !strings.Contains(f.tree.File.Slice(n.Range()), "\n") {
-				return false
-			}
-			pieces := piecesOf(f.tree, n)
-			for i := 1; i < len(pieces); i++ {
-				left, right := pieces[i-1], pieces[i]
-				at := f.at(left.Span)
-				end := syntax.Span{Start: left.End, End: left.End}
-				if isItem(f.tree, n, ancestors[len(ancestors)-1]) && lacksComma(left.text, right.text) {
-					p.report(at, "this item is joined to the next, as no comma follows it").
-						suggest("Add the comma", func(e *editor) { e.replace(f.File, end, ",") })
-				} else if lacksSpace(left.text, right.text) {
-					p.report(at, "this string is joined to the next with no space between two words")
-				}
-			}
+func findJoinedStrings(p *pass, f codeFile) {
+	syntax.Walk(f.tree, func(n syntax.Node, ancestors []syntax.Node) bool {
+		if !isString(n) {
+			return true
+		} else if !strings.Contains(f.tree.File.Slice(n.Range()), "\n") {
 			return false
-		})
-	}
+		}
+		pieces := piecesOf(f.tree, n)
+		for i := 1; i < len(pieces); i++ {
+			left, right := pieces[i-1], pieces[i]
+			at := f.at(left.Span)
+			end := syntax.Span{Start: left.End, End: left.End}
+			if isItem(f.tree, n, ancestors[len(ancestors)-1]) && lacksComma(left.text, right.text) {
+				p.report(at, "this item is joined to the next, as no comma follows it").
+					suggest("Add the comma", func(e *editor) { e.replace(f.File, end, ",") })
+			} else if lacksSpace(left.text, right.text) {
+				p.report(at, "this string is joined to the next with no space between two words")
+			}
+		}
+		return false
+	})
 }
 
 func isString(n syntax.Node) bool {

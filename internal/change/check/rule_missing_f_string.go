@@ -35,31 +35,53 @@ func opensAField(text string) bool {
 	return false
 }
 
+// An unformatted string has a field that nothing in its own file fills in.
+type unformatted struct {
+	piece
+	field string
+	// isKept is set if it is stored or returned, so that any file that fills in such a field may get it.
+	isKept bool
+}
+
 func findMissingFStrings(p *pass) {
 	for _, f := range p.codeFiles() {
-		if resolve.Of(f.tree).Top.Variables["pytest"] != nil { // its plugins fill in the names of fixtures
-			continue
+		for _, s := range perTree(p, p.rule.Name, f.tree, func() []unformatted { return unformattedIn(f.tree) }) {
+			at := p.suspect(f.at(s.Span), "")
+			if s.isKept && slices.ContainsFunc(p.codeFiles(), func(other codeFile) bool { return fillsIn(other.tree.File.Text, s.field, other.tree == f.tree) }) {
+				p.clear(at, "")
+				continue
+			}
+			found := p.report(at, "{%s} stays as it is written, as this is no f-string", s.field)
+			if start := (syntax.Span{Start: s.Start, End: s.Start}); !strings.Contains(s.text, "{{") && s.prefix == "" {
+				found.suggest("Make it an f-string", func(e *editor) { e.replace(f.File, start, "f") })
+			}
 		}
-		syntax.Walk(f.tree, func(n syntax.Node, ancestors []syntax.Node) bool {
-			if !isString(n) {
-				return true
-			} else if !opensAField(f.tree.File.Slice(n.Range())) {
-				return false
-			}
-			for _, piece := range piecesOf(f.tree, n) {
-				if strings.ContainsAny(piece.prefix, "fFrR") {
-					continue
-				}
-				if name := variableInBraces(f.tree, piece, ancestors); name != "" && !p.mayBeFormatted(f.tree, ancestors, name) {
-					found := p.report(f.at(piece.Span), "{%s} stays as it is written, as this is no f-string", name)
-					if start := (syntax.Span{Start: piece.Start, End: piece.Start}); !strings.Contains(piece.text, "{{") && piece.prefix == "" {
-						found.suggest("Make it an f-string", func(e *editor) { e.replace(f.File, start, "f") })
-					}
-				}
-			}
-			return false
-		})
 	}
+}
+
+func unformattedIn(tree *syntax.Module) (all []unformatted) {
+	if resolve.Of(tree).Top.Variables["pytest"] != nil { // its plugins fill in the names of fixtures
+		return nil
+	}
+	syntax.Walk(tree, func(n syntax.Node, ancestors []syntax.Node) bool {
+		if !isString(n) {
+			return true
+		} else if !opensAField(tree.File.Slice(n.Range())) {
+			return false
+		}
+		for _, piece := range piecesOf(tree, n) {
+			if strings.ContainsAny(piece.prefix, "fFrR") {
+				continue
+			}
+			if field := variableInBraces(tree, piece, ancestors); field != "" {
+				if isPattern, isKept := useOfString(ancestors, field); !isPattern {
+					all = append(all, unformatted{piece, field, isKept})
+				}
+			}
+		}
+		return false
+	})
+	return all
 }
 
 // variableInBraces returns the first field of a string, if all its fields are variables that have a value there; or "".
@@ -85,30 +107,25 @@ func variableInBraces(tree *syntax.Module, literal piece, ancestors []syntax.Nod
 	return first
 }
 
-// mayBeFormatted reports a string that is documentation, or a pattern that other code may fill in.
-func (p *pass) mayBeFormatted(tree *syntax.Module, ancestors []syntax.Node, field string) bool {
+// useOfString tells a string that is documentation or is filled in on the spot, and one that is kept for other code.
+func useOfString(ancestors []syntax.Node, field string) (isPattern, isKept bool) {
 	for i, n := range slices.Backward(ancestors) {
 		switch n := n.(type) {
 		case *syntax.Attribute, *syntax.Compare, *syntax.Arg:
-			return true
+			return true, false
 		case *syntax.Call:
 			if slices.Contains([]string{"replace", "split", "sub"}, syntax.LastName(n.Func)) || n.Argument(-1, field) != nil {
-				return true
+				return true, false
 			}
 		case *syntax.FunctionDef: // in a decorator
-			return true
+			return true, false
 		case syntax.Stmt:
 			_, isRaised := n.(*syntax.Raise)
-			if _, isBare := n.(*syntax.ExprStmt); isRaised || isBare && i == len(ancestors)-2 {
-				return false
-			} else if isBare && i == len(ancestors)-1 {
-				return true
-			}
-			// It is kept or returned, so any file that fills in such a field may get it.
-			return slices.ContainsFunc(p.codeFiles(), func(f codeFile) bool { return fillsIn(f.tree.File.Text, field, f.tree == tree) })
+			_, isBare := n.(*syntax.ExprStmt)
+			return isBare && i == len(ancestors)-1, !isRaised && (!isBare || i != len(ancestors)-2)
 		}
 	}
-	return false
+	return false, false
 }
 
 func fillsIn(source, field string, isSameFile bool) bool {

@@ -6,6 +6,7 @@ import (
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/syntax"
+	"dagwright/internal/repo"
 	"dagwright/internal/taskcode"
 )
 
@@ -32,39 +33,34 @@ type entryRead struct {
 }
 
 func (p *pass) findMissingArguments() {
-	type verdict struct {
-		entryRead
-		task
-	}
-	reads, givenSomewhere := map[syntax.Node][]entryRead{}, map[syntax.Node]bool{}
-	var lacking []verdict
 	for t := range p.tasks() {
 		b := t.Callable()
 		if b == nil {
 			continue
 		}
-		if _, known := reads[b.Node]; !known {
-			reads[b.Node] = entryReads(b)
-		}
-		for _, read := range reads[b.Node] {
-			if p.passesContext(t) && lacksEntry(t, read) {
-				lacking = append(lacking, verdict{read, t})
-			} else {
-				givenSomewhere[read.node] = true
+		for _, read := range repo.Once(p.Repo.Files, readsOf{b.Node}, func() []entryRead { return entryReads(b) }) {
+			shared, mayNotMatter := site{Place: b.Place(read.node)}, !read.raises || isConditional(b, read.node)
+			if !p.passesContext(t) || !lacksEntry(t, read) {
+				if mayNotMatter && read.raises {
+					p.clear(shared, "")
+				}
+				continue
+			}
+			at, holder := callOf(t).probable(mayNotMatter), "neither op_kwargs nor the context has"
+			if read.inTemplatesDict {
+				holder = "its templates_dict lacks"
+			}
+			if mayNotMatter && read.raises {
+				at.suspicion = p.suspect(shared, "").suspicion
+			}
+			if read.raises || isNeeded(b, read) {
+				p.report(at, "%s() reads %q, which %s", t.Arguments.Get("python_callable").Value.Text, read.key, holder)
 			}
 		}
 	}
-	for _, v := range lacking {
-		b, holder := v.Callable(), "neither op_kwargs nor the context has"
-		mayNotMatter := !v.raises || isConditional(b, v.node)
-		if v.inTemplatesDict {
-			holder = "its templates_dict lacks"
-		}
-		if !mayNotMatter || !givenSomewhere[v.node] && v.raises || isNeeded(b, v.entryRead) {
-			p.report(callOf(v.task).probable(mayNotMatter), "%s() reads %q, which %s", v.Arguments.Get("python_callable").Value.Text, v.key, holder)
-		}
-	}
 }
+
+type readsOf struct{ function syntax.Node }
 
 // isNeeded reports whether the None that a get() would yield is worked with, and never tested for.
 func isNeeded(b *taskcode.Body, read entryRead) bool {

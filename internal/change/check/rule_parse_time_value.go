@@ -53,16 +53,8 @@ func findParseTimeValues(p *pass) {
 			report(a.Name, "task", &a.Value, a.Name != "start_date" || a.Via != dag.ViaDefaultArgs, reached)
 		}
 	}
-	// So many are no slips, but the way in which the file is meant to work.
-	const fewSlips = 3
-	inFile := map[string]int{}
 	for _, f := range p.found[ofDAGs:] {
-		inFile[f.at.File]++
-	}
-	for _, f := range p.found[ofDAGs:] {
-		if inFile[f.at.File] > fewSlips {
-			f.at = f.at.atMost(Note)
-		}
+		f.mayBeHabit = !p.rule.severityIsSet
 	}
 }
 
@@ -83,8 +75,10 @@ func (p *pass) isFarEnoughBack(d *dag.DAG, start *dag.Value) bool {
 	}
 	days, _ := strconv.Atoi(strings.Join(match[1:], "")) // one group has matched
 	const samples = 8
+	timetable.End = time.Time{}
 	var dates []time.Time
-	for run := range timetable.Runs(p.now) {
+	// Any year's gaps will do, and a fixed one keeps the answer from depending on the day.
+	for run := range timetable.Runs(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)) {
 		if len(dates) > 0 && run.LogicalDate.After(dates[len(dates)-1].AddDate(0, 0, days)) {
 			return false
 		} else if dates = append(dates, run.LogicalDate); len(dates) == samples {

@@ -14,33 +14,39 @@ func sensorNeverMeets() *Rule {
 		Summary: "An ExternalTaskSensor waits for a logical date, its own less execution_delta, that the other DAG's schedule never has; or for its own run.",
 		Why:     "It waits until it times out, in every scheduled run.",
 		Fix:     "Set execution_delta to the distance between the two schedules, or schedule this DAG on an asset of the other.",
-		find:    findSensorsThatNeverMeet,
+		find:    findSensorsOfTheirOwnRun,
+		compare: findSensorsThatNeverMeet,
 	}
 }
 
-func findSensorsThatNeverMeet(p *pass) {
-	byID := p.dagsByID()
-	triggered := map[string]bool{} // a trigger can give any date
-	for _, link := range p.Links {
-		triggered[link.To] = triggered[link.To] || link.Kind == dag.LinkTrigger
-	}
-	for _, link := range p.Links {
-		own, other := byID[link.Owner().DAG], byID[link.Target().DAG]
-		if link.Kind != dag.LinkSensor || link.Assumed || own == nil || other == nil || own.Task(link.Owner().Task) == nil {
+func findSensorsOfTheirOwnRun(p *pass) {
+	for l, sensor := range p.links() {
+		if l.Kind != dag.LinkSensor || l.Assumed || l.Target().DAG != sensor.DAG.ID {
 			continue
 		}
-		sensor := p.code.Task(own, own.Task(link.Owner().Task))
-		delta, known := p.deltaOf(sensor)
-		awaited := link.Target().Task
-		if known && delta == 0 && own == other && (awaited == "" || awaited == sensor.ID || own.Descendants(sensor.ID)[awaited]) {
+		awaited := l.Target().Task
+		if delta, known := p.deltaOf(sensor); known && delta == 0 && (awaited == "" || awaited == sensor.ID || sensor.DAG.Descendants(sensor.ID)[awaited]) {
 			p.report(p.siteOf(sensor), "%q waits for its own run, which waits for it", sensor.ID)
 		}
-		ownTimes, otherTimes := p.cronTimetable(own), p.cronTimetable(other)
-		if !known || triggered[other.ID] || ownTimes == nil || otherTimes == nil {
+	}
+}
+
+func findSensorsThatNeverMeet(s *survey) {
+	triggered := map[string]bool{} // a trigger can give any date
+	for _, l := range s.links {
+		triggered[l.To] = triggered[l.To] || l.Kind == dag.LinkTrigger
+	}
+	for _, l := range s.links {
+		own, other := s.byID[l.Owner().DAG], s.byID[l.Target().DAG]
+		if l.Kind != dag.LinkSensor || l.Assumed || !l.DeltaDecides || own == nil || other == nil || triggered[other.ID] {
 			continue
 		}
-		if sought, meets := meeting(ownTimes, otherTimes, delta, p.now); !meets {
-			p.report(p.siteOf(sensor), "%q waits for a run of %q at %s, which its schedule %q never has", sensor.ID, other.ID, sought.In(otherTimes.Zone).Format("15:04 MST"), other.Schedule.Text)
+		ownTimes, otherTimes := s.cronTimetable(own), s.cronTimetable(other)
+		if ownTimes == nil || otherTimes == nil {
+			continue
+		}
+		if sought, meets := meeting(ownTimes, otherTimes, l.Delta, s.now); !meets {
+			s.report(l.AtTask.site(), "%q waits for a run of %q at %s, which its schedule %q never has", l.Owner().Task, other.ID, sought.In(otherTimes.Zone).Format("15:04 MST"), other.Cron)
 		}
 	}
 }
@@ -58,12 +64,12 @@ func (p *pass) deltaOf(sensor task) (time.Duration, bool) {
 }
 
 // cronTimetable returns nil unless the DAG's logical dates are certainly the times of a cron expression.
-func (p *pass) cronTimetable(d *dag.DAG) *dag.Timetable {
-	timetable, err := d.Timetable(cmp.Or(p.Airflow, catalog.Newest))
-	if _, zoneIsKnown := d.Date("start_date"); err != nil || d.Schedule.Kind != dag.ScheduleCron || d.Schedule.Assumed || !zoneIsKnown {
+func (s *survey) cronTimetable(o *outline) *dag.Timetable {
+	if o.Cron == "" {
 		return nil
 	}
-	timetable.Start, timetable.End = time.Time{}, time.Time{}
+	d := dag.DAG{Schedule: dag.Schedule{Kind: dag.ScheduleCron, Text: o.Cron, Timezone: o.Zone}, Settings: s.Settings}
+	timetable, _ := d.Timetable(cmp.Or(s.Airflow, catalog.Newest)) // bad-schedule tells of the fault
 	return timetable
 }
 

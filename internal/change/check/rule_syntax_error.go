@@ -8,6 +8,7 @@ import (
 
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
+	"dagwright/internal/repo"
 )
 
 func syntaxError() *Rule {
@@ -27,19 +28,19 @@ func (p *pass) findNewerSyntax() {
 	const newestChecked = 12
 	minor, assumption := p.config.python, ""
 	if minor == 0 {
-		minor, assumption = p.pythonOfImage(), "Airflow runs on the image that the repository names"
+		minor, assumption = repo.Once(p.Repo.Files, "Python of the image", p.pythonOfImage), "Airflow runs on the image that the repository names"
 	}
 	if minor == 0 || minor >= newestChecked {
 		return
 	}
-	for _, f := range p.codeFiles() {
+	p.inEachFile(p.codeFiles(), func(p *pass, f codeFile) {
 		syntax.Inspect(f.tree, func(n syntax.Node) bool {
 			if what, since := newerSyntax(f.tree, n); since > minor {
 				p.report(f.at(n).assuming(assumption), "%s needs Python 3.%d, and this is 3.%d", what, since, minor)
 			}
 			return !isString(n) // the specification of a format looks like an f-string
 		})
-	}
+	})
 }
 
 // pythonOfImage returns the minor release in the tag of Airflow's image, or 0 if there is none or several.

@@ -24,9 +24,9 @@ func templateAsText() *Rule {
 }
 
 func findTemplatesAsText(p *pass) {
-	for _, f := range p.codeFiles() {
+	p.inEachFile(p.codeFiles(), func(p *pass, f codeFile) {
 		if !strings.Contains(f.tree.File.Text, "{{") {
-			continue
+			return
 		}
 		syntax.Inspect(f.tree, func(n syntax.Node) bool {
 			switch n := n.(type) {
@@ -44,7 +44,7 @@ func findTemplatesAsText(p *pass) {
 			}
 			return true
 		})
-	}
+	})
 	for _, r := range p.code.Reached() {
 		p.checkTaskCode(r)
 	}

@@ -10,6 +10,7 @@ import (
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
+	"dagwright/internal/repo"
 )
 
 func undefinedName() *Rule {
@@ -23,38 +24,63 @@ func undefinedName() *Rule {
 	}
 }
 
+// A nameFault is the first use of a name that will raise.
+type nameFault struct {
+	node    syntax.Node
+	message string
+	// member is what a module lacks, if that is the fault.
+	member string
+}
+
 func findUndefinedNames(p *pass) {
 	const mostUnsure = 3 // in one file: with more it is a fragment, or long dead
 	// The line at which loading stops has its finding already.
-	stops := map[dag.Place]bool{}
 	for at := range p.faults(reader.FaultException) {
-		stops[dag.Place{File: at.File, Line: at.Line}] = true
+		p.clear(lineOf(at), "")
 	}
 	for _, f := range p.codeFiles() {
-		told, unsure := map[string]bool{}, 0
-		report := func(n syntax.Node, name, exception, message string) {
-			names := resolve.Of(f.tree)
-			if told[name] || isHandled(names, n, exception, "NameError") || neverRunsInAirflow(names, n) {
-				return
-			}
-			told[name] = true
-			at := p.inTask(f, n)
-			if at.limit != "" {
+		unsure := 0
+		for _, fault := range p.nameFaults(f) {
+			at := p.inTask(f, fault.node)
+			if fault.member != "" && p.isSetFromOutside(fault.member) {
+				p.clear(lineOf(at), "")
+				continue
+			} else if at.limit != "" {
 				unsure++
 			}
-			if !stops[dag.Place{File: at.File, Line: at.Line}] && (at.limit == "" || unsure <= mostUnsure) {
-				p.report(at.probable(strings.HasSuffix(message, mayBeUnset)), "%s", message)
+			if at.suspicion = p.suspect(lineOf(at), "").suspicion; at.limit == "" || unsure <= mostUnsure {
+				p.report(at.probable(strings.HasSuffix(fault.message, mayBeUnset)), "%s", fault.message)
 			}
 		}
-		p.findUnbound(f, report)
-		p.findMissingMembers(f, report)
 	}
 	p.findNamesLeftBehind()
 }
 
+func lineOf(at site) site { return site{Place: dag.Place{File: at.File, Line: at.Line}} }
+
+// nameFaults are the same for all DAG files that find modules in the same places.
+func (p *pass) nameFaults(f codeFile) []nameFault {
+	type key struct {
+		tree     *syntax.Module
+		late     bool
+		importer string
+	}
+	return repo.Once(p.Repo.Files, key{f.tree, f.late, p.code.Importer(f.dagFile).Key()}, func() (faults []nameFault) {
+		told, names, alone := map[string]bool{}, resolve.Of(f.tree), p.alone(f.dagFile)
+		report := func(name, exception string, fault nameFault) {
+			if !told[name] && !isHandled(names, fault.node, exception, "NameError") && !neverRunsInAirflow(names, fault.node) {
+				told[name], faults = true, append(faults, fault)
+			}
+		}
+		alone.findUnbound(f, report)
+		alone.findMissingMembers(f, report)
+		return faults
+	})
+}
+
 const mayBeUnset = " is set only under an if that has no else, and is used whichever way that goes"
 
-type nameReporter func(n syntax.Node, name, exception, message string)
+type nameReporter func(name, exception string, fault nameFault)
 
 func (p *pass) findUnbound(f codeFile, report nameReporter) {
 	names := resolve.Of(f.tree)
@@ -62,13 +88,13 @@ func (p *pass) findUnbound(f codeFile, report nameReporter) {
 		variable := names.Binding(use)
 		switch {
 		case variable != nil && isUsedBeforeSet(names, variable, use):
-			report(use, use.ID, "UnboundLocalError", use.ID+" is used before the function sets it")
+			report(use.ID, "UnboundLocalError", nameFault{node: use, message: use.ID + " is used before the function sets it"})
 		case variable != nil && isSetOnOneWayOnly(names, variable, use):
-			report(use, use.ID, "UnboundLocalError", use.ID+mayBeUnset)
+			report(use.ID, "UnboundLocalError", nameFault{node: use, message: use.ID + mayBeUnset})
 		case variable != nil || strings.HasPrefix(use.ID, "__") || eval.LookupBuiltin(use.ID) != nil:
 		case names.ChangesGlobals() || p.mayBeStarred(f.tree, f.site, use.ID, 0) || names.InAnnotation(use):
 		default:
-			report(use, use.ID, "NameError", use.ID+" is not defined or imported")
+			report(use.ID, "NameError", nameFault{node: use, message: use.ID + " is not defined or imported"})
 		}
 	}
 }
@@ -171,8 +197,8 @@ func neverRunsInAirflow(names *resolve.Module, n syntax.Node) bool {
 func (p *pass) findMissingMembers(f codeFile, report nameReporter) {
 	names := resolve.Of(f.tree)
 	lacks := func(n syntax.Node, dotted, exception string) {
-		if found := p.code.Find(dotted, f.File, f.dagFile); found.Lacks != "" && !p.isSetFromOutside(found.Lacks) {
-			report(n, dotted, exception, found.File+" has no "+found.Lacks+didYouMean(found.Lacks, p.topNames(found.File)))
+		if found := p.code.Find(dotted, f.File, f.dagFile); found.Lacks != "" {
+			report(dotted, exception, nameFault{n, found.File + " has no " + found.Lacks + didYouMean(found.Lacks, p.topNames(found.File)), found.Lacks})
 		}
 	}
 	eachStatement(f.tree, func(statement syntax.Stmt, inFunction bool) {
@@ -196,9 +222,9 @@ func (p *pass) findMissingMembers(f codeFile, report nameReporter) {
 		}
 		switch {
 		case variable.Import == "datetime" && (text[use.End] == '(' || isOfDatetimeClass(member)):
-			report(use, use.ID, "AttributeError", use.ID+" is the module here, not its class; write from datetime import datetime")
+			report(use.ID, "AttributeError", nameFault{node: use, message: use.ID + " is the module here, not its class; write from datetime import datetime"})
 		case variable.Import == "datetime.datetime" && slices.Contains([]string{"datetime", "timedelta", "timezone", "UTC"}, member):
-			report(use, use.ID, "AttributeError", use.ID+" is the class here, not the module, and has no "+member)
+			report(use.ID, "AttributeError", nameFault{node: use, message: use.ID + " is the class here, not the module, and has no " + member})
 		case member != "" && p.code.Find(variable.Import, f.File, f.dagFile).Lacks == "":
 			lacks(use, variable.Import+"."+member, "AttributeError")
 		}

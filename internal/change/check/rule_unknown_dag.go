@@ -16,81 +16,57 @@ func unknownDAG() *Rule {
 		Summary: "A trigger, external sensor or marker names a DAG that no file makes, or a task that its DAG lacks.",
 		Why:     "The trigger fails when it runs, and the sensor waits until it times out.",
 		Fix:     "Fix the id. If the DAG comes from another repository, ignore the finding with a comment.",
-		find:    findUnknownDAGs,
+		compare: findUnknownDAGs,
 	}
 }
 
-func findUnknownDAGs(p *pass) {
-	byID := p.dagsByID()
-	links := slices.DeleteFunc(slices.Clone(p.Links), func(link dag.Link) bool {
-		target, exists := byID[link.Target().DAG]
-		isAmbiguous := byID[link.Owner().DAG] == nil || exists && target == nil
-		return link.Kind == dag.LinkAsset || link.Assumed || link.Target().DAG == "" || isAmbiguous
+func findUnknownDAGs(s *survey) {
+	links := slices.DeleteFunc(slices.Clone(s.links), func(l *link) bool {
+		target, exists := s.byID[l.Target().DAG]
+		isAmbiguous := s.byID[l.Owner().DAG] == nil || exists && target == nil
+		return l.Assumed || l.Target().DAG == "" || isAmbiguous
 	})
-	present, absent := map[string]bool{}, map[string]bool{}
-	for _, link := range links {
-		if id := link.Target().DAG; byID[id] != nil {
-			present[id] = true
-		} else {
+	present, absent := map[string]*dag.DAG{}, map[string]bool{}
+	for _, l := range links {
+		if id := l.Target().DAG; s.byID[id] == nil {
 			absent[id] = true
+		} else if present[id] == nil {
+			present[id] = s.byID[id].shape()
 		}
 	}
 	// So many are no slips: this is one of several repositories on its Airflow.
 	const fewSlips = 3
 	othersExist := len(absent) > fewSlips && 4*len(absent) > len(present)
-	ids := slices.Collect(maps.Keys(byID))
-	for _, link := range links {
-		own, target := byID[link.Owner().DAG], link.Target()
-		at := within(own, link.Place)
-		if owner := own.Task(link.Owner().Task); owner == nil || p.code.Task(own, owner).Method("execute", "poke") != nil {
-			continue // the user's class may do something else with the id
-		}
-		if d := byID[target.DAG]; d != nil {
-			if target.Task != "" && p.lacksTarget(own.Task(link.Owner().Task), d, target.Task) {
-				p.report(at.inShapeOf(d), "this %s names %s", link.Kind, noSuchTask(d, target.Task))
+	for _, l := range links {
+		at, target := l.At.site(), l.Target()
+		if l.IsOwnCode {
+			continue
+		} else if d := present[target.DAG]; d != nil {
+			isOnlyAGroup := !l.AsksForGroup && d.Task(target.Task) == nil && hasGroup(d, target.Task)
+			if target.Task != "" && (isOnlyAGroup || lacksTask(d, target.Task, func() []string { return s.byID[d.ID].Possible })) {
+				s.report(at.inShapeOf(d), "this %s names %s", l.Kind, noSuchTask(d, target.Task))
 			}
-		} else if othersExist || p.mayMakeDAG(target.DAG, own.File) {
-			p.skip(at, "the DAG %q is not among those that were read", target.DAG)
-		} else if meant, near := prose.Nearest(target.DAG, ids); near {
-			p.report(at, "this %s names the DAG %q, which no file here makes; did you mean %q?", link.Kind, target.DAG, meant)
+		} else if othersExist || s.mayMakeDAG(target.DAG, l.At.DAGFile) {
+			s.skip(at, "the DAG %q is not among those that were read", target.DAG)
+		} else if meant, near := prose.Nearest(target.DAG, slices.Sorted(maps.Keys(s.byID))); near {
+			s.report(at, "this %s names the DAG %q, which no file here makes; did you mean %q?", l.Kind, target.DAG, meant)
 		} else {
-			p.report(at, "this %s names the DAG %q, which no file here makes", link.Kind, target.DAG)
+			s.report(at, "this %s names the DAG %q, which no file here makes", l.Kind, target.DAG)
 		}
 	}
-}
-
-// dagsByID has nil for an id that several DAGs have, as a link may mean any of them.
-func (p *pass) dagsByID() map[string]*dag.DAG {
-	byID := make(map[string]*dag.DAG, len(p.DAGs))
-	for _, d := range p.DAGs {
-		if _, repeated := byID[d.ID]; repeated {
-			byID[d.ID] = nil
-		} else {
-			byID[d.ID] = d
-		}
-	}
-	return byID
-}
-
-// lacksTarget is lacksTask, but takes a group only where the owner asks for one.
-func (p *pass) lacksTarget(owner *dag.Task, d *dag.DAG, id string) bool {
-	asksForGroup := owner.Arguments.Get("external_task_group_id") != nil
-	return p.lacksTask(d, id) || !asksForGroup && d.Task(id) == nil && hasGroup(d, id)
 }
 
 // mayMakeDAG reports whether a file that was not read in full, or that other settings change, may make a DAG with this id.
-func (p *pass) mayMakeDAG(id, asker string) bool {
+func (s *survey) mayMakeDAG(id, asker string) bool {
 	mentions := func(file string) bool {
-		source := p.sourceOf(file)
+		source := s.sourceOf(file)
 		return source == nil || file != asker && strings.Contains(source.Text, id) || strings.Contains(file, id)
 	}
-	hides := func(u dag.Unknown) bool { return u.DAG == "" && (!u.Broken || mentions(u.File)) }
-	mayBe := func(d *dag.DAG) bool {
+	hides := func(one *sheet) bool { return one.Unread != nil || slices.ContainsFunc(one.Unloadable, mentions) }
+	mayBe := func(d *outline) bool {
 		matches, _ := path.Match(unknownAsWildcard(d.ID), id) // a malformed pattern is no id
-		given := d.Arguments.Get("dag_id")
 		_, near := prose.Nearest(id, []string{d.ID})
-		return matches || near && given != nil && !given.Value.Known() || !settled(d) && mentions(d.File)
+		return matches || near && d.IDIsOpen || !d.isSettled() && mentions(d.File)
 	}
-	return slices.ContainsFunc(p.Unknowns, hides) || slices.ContainsFunc(p.DAGs, mayBe) ||
-		slices.ContainsFunc(p.Assumptions, func(a dag.Assumption) bool { return a.Decides })
+	return len(s.Unknowns) > 0 || slices.ContainsFunc(s.sheets, hides) || slices.ContainsFunc(s.dags, mayBe)
 }

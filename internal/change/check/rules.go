@@ -20,8 +20,10 @@ type Rule struct {
 	// Upgrade marks a rule about what Airflow 3 changed. It runs only when the files are read for that version.
 	Upgrade bool `json:"upgrade,omitempty"`
 
-	find          func(*pass)
-	readsSecrets  bool
+	// find sees one DAG file and what that uses, and compare the outlines of all. Either may be nil.
+	find    func(*pass)
+	compare func(*survey)
+
 	strictly      Severity // of every finding, under Choices.Strict
 	severityIsSet bool     // by the project, and so for every finding
 }

@@ -27,6 +27,9 @@ func scopesOf(paths []string, within string) []scope {
 	return scopes
 }
 
+// everything is the scope of a pass whose sheet may serve any question.
+func everything() scope { return scope{} }
+
 // covers reports whether a file was asked about.
 func (s scope) covers(file string) bool {
 	return slices.ContainsFunc(s.paths, func(path string) bool {
