@@ -66,7 +66,7 @@ func (p *pass) standing(sheets []*sheet) (findings []draft) {
 			}
 			if known, isKnown := index[at.key()]; !isKnown {
 				index[at.key()], findings = len(findings), append(findings, s.Drafts[i])
-			} else if at.goesBefore(&findings[known].At) {
+			} else if at.Severity.Rank() > findings[known].At.Severity.Rank() {
 				findings[known] = s.Drafts[i]
 			}
 		}
@@ -98,14 +98,6 @@ func excuseHabits(findings []draft) {
 
 func (s *spot) key() foundKey {
 	return foundKey{rule: s.Rule, file: s.File, line: s.Line, column: s.Column}
-}
-
-// goesBefore prefers the graver of two findings at one place, and then the one with no way to tell.
-func (s *spot) goesBefore(other *spot) bool {
-	if s.Severity != other.Severity {
-		return s.Severity.Rank() > other.Severity.Rank()
-	}
-	return s.File == s.DAGFile && other.File != other.DAGFile
 }
 
 // suitsAll reports whether every DAG file that uses the edited code arrives at the same fixes. One that is
