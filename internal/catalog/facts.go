@@ -2,6 +2,7 @@ package catalog
 
 import (
 	_ "embed"
+	"iter"
 	"strings"
 	"sync"
 )
@@ -84,6 +85,25 @@ func (v Version) DatesByInterval() bool {
 
 // IgnoresByGlob reports whether .airflowignore is known to hold globs, and not regular expressions.
 func (v Version) IgnoresByGlob() bool { return v.Default("core.dag_ignore_file_syntax") == "glob" }
+
+// Floor returns the least release of a library that the newest Airflow can be installed with, or "".
+func Floor(distribution string) string {
+	_, release := fact("floor", strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(distribution)))
+	return release
+}
+
+// Ceilings yields the libraries that the previous version of Airflow held below some release, with that release.
+func Ceilings() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for line := range strings.Lines(facts) {
+			if rest, ok := strings.CutPrefix(line, "ceiling "); ok {
+				if fields := strings.Fields(rest); !yield(fields[0], fields[2]) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // NeedsLogicalDate reports whether, on Airflow 3, only a run that has a logical date gets this key.
 func NeedsLogicalDate(key string) bool {

@@ -26,6 +26,9 @@ func offered(module, name string) Lifetime {
 	if module == "airflow.www" || strings.HasPrefix(module, "airflow.www.") {
 		return FlaskViews
 	}
+	if provider, _, _ := strings.Cut(strings.TrimPrefix(module, providers), "."); Module(providers + provider).Ended() {
+		return "" // it came with Airflow 2, and is not catalogued now that it must be installed
+	}
 	if submodule := Module(module + "." + name); submodule != "" {
 		return submodule
 	}
@@ -48,8 +51,12 @@ func replacement(dotted, name string) string {
 		return providers + "common.sql.operators.sql.SQLExecuteQueryOperator"
 	case name == "SimpleHttpOperator":
 		return providers + "http.operators.http.HttpOperator"
-	case strings.HasPrefix(dotted, "airflow.utils.timezone.") && name != "utc_epoch": // no public module has these
-		return "airflow.sdk._shared.timezones.timezone." + name
+	case dotted == "airflow.utils.timezone.make_aware":
+		return "airflow.sdk.timezone.coerce_datetime"
+	case dotted == "airflow.utils.timezone.local_timezone":
+		return "pendulum.local_timezone"
+	case dotted == "airflow.utils.timezone.parse_timezone":
+		return "pendulum.timezone"
 	case name == "TemporaryDirectory":
 		return "tempfile.TemporaryDirectory"
 	case strings.HasPrefix(dotted, "airflow.compat.functools."):

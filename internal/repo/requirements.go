@@ -42,6 +42,18 @@ func (s *Snapshot) Requirements() iter.Seq[[]string] {
 
 func describesSetUp(name string) bool { return listsRequirements(name) || isLockFile(name) }
 
+// RequirementFiles names the files whose texts [Snapshot.Requirements] yields.
+func (s *Snapshot) RequirementFiles() (names []string) {
+	for folder := range s.foldersUp() {
+		for _, entry := range s.listFor(setUpFiles, folder) {
+			if entry.Type().IsRegular() && listsRequirements(entry.Name()) {
+				names = append(names, path.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return names
+}
+
 func listsRequirements(name string) bool {
 	return name == "pyproject.toml" || name == "Pipfile" || describesImage(name) || isRequirementsFile(name)
 }

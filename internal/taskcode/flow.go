@@ -334,6 +334,10 @@ func (t *trace) pass(tree *syntax.Module, c *syntax.Call, position int, keyword 
 				t.follow(callee.tree, param, value)
 			}
 		}
+		isNamed := slices.ContainsFunc(slices.Concat(params, signature.KwOnly), func(param *syntax.Arg) bool { return param.Name == keyword })
+		if keyword != "" && !isNamed && signature.KwArg != nil {
+			t.spare(callee, keyword, value)
+		}
 		if position < 0 && keyword == "" && value.path == "" {
 			context, filled := held{given: slices.Clone(value.given), lacks: slices.Clone(value.lacks)}, 0
 			for _, k := range c.Keywords {
@@ -347,6 +351,21 @@ func (t *trace) pass(tree *syntax.Module, c *syntax.Call, position int, keyword 
 				}
 			}
 			t.unpack(callee, context, filled)
+		}
+	}
+}
+
+// spare follows a keyword to where a function takes it out of its **kwargs.
+func (t *trace) spare(f function, keyword string, value held) {
+	names := resolve.Of(f.tree)
+	for _, use := range names.Binding(signatureOf(f.node).KwArg).Uses {
+		entry := names.Parent(use)
+		if _, isMethod := entry.(*syntax.Attribute); isMethod {
+			entry = names.Parent(entry)
+		}
+		_, key := Entry(entry)
+		if name, _ := syntax.StringOf(key); name == keyword {
+			t.follow(f.tree, entry, value)
 		}
 	}
 }

@@ -3,8 +3,8 @@
 
 Each snapshot is an Airflow release with the providers of its day. It is
 installed under $DAGWRIGHT_TOOLS (default .tools/) and described by probe.py,
-by probe_names.py, and by a task that it runs (probe_run.py). The snapshots are then merged, and each
-fact keeps the first and last release that had it. Needs uv, and Python 3.9 and 3.11 where uv can find them.
+probe_names.py, probe_requires.py and a task that it runs (probe_run.py). The snapshots are then merged, and
+each fact keeps the first and last release that had it. Needs uv, and Python 3.9 and 3.11 where uv can find them.
 """
 
 from __future__ import annotations
@@ -152,6 +152,14 @@ def name_facts(pythons: dict[str, Path], modules: set[str]) -> Iterable[list[str
             yield [f"name {path}", lifetime(had[path]), short(home)]
 
 
+def library_facts(pythons: dict[str, Path]) -> Iterable[list[str]]:
+    """Yield the least release of each library that the newest Airflow takes, and those that Airflow 2 stayed below."""
+    last_of_2 = [release for release in pythons if release.startswith("2.")][-1]
+    for kind, release in ("floor", SNAPSHOTS[-1].airflow), ("ceiling", last_of_2):
+        for name, version in probe(pythons[release], "probe_requires.py")[kind].items():
+            yield [f"{kind} {name}", lifetime([release]), version]
+
+
 def bare(dotted: str) -> str:
     return dotted.rpartition(".")[2]
 
@@ -269,7 +277,7 @@ def main() -> None:
     write("classes.tsv", rows(probes))
     write("defaults.tsv", default_rows(probes))
     modules = {module for release, run in runs.items() if not release.startswith("2.") for module in run["module"]}
-    write("facts.tsv", [*facts(runs), *name_facts(pythons, modules)])
+    write("facts.tsv", [*facts(runs), *name_facts(pythons, modules), *library_facts(pythons)])
 
 
 def write(name: str, table: Iterable[list[str]]) -> None:

@@ -253,7 +253,8 @@ func (c *crossing) judgeInTemplate(judge contextJudge, s *templateSource, x, par
 		return
 	}
 	found := c.report(s.at(x.Start, x.End), "%s", v.message).affects(s.dags...)
-	if v.text == "" || v.isCall && !isCalled || v.extras() != nil && s.dags == nil {
+	takesMacros := s.dags != nil && !slices.ContainsFunc(s.dags, isGenerated)
+	if v.text == "" || v.isCall && !isCalled || v.extras() != nil && !takesMacros {
 		return
 	}
 	holder, replaced := "", x

@@ -104,30 +104,6 @@ func bare(text string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(text, "("), ")")
 }
 
-// spellExtra returns how a file can write something that a formula needs beside the context.
-func spellExtra(f *rewrite.File, name string) string {
-	switch name {
-	case "conf":
-		return f.SpellAs("airflow.configuration", "conf", "airflow_conf")
-	case "get_current_context":
-		return f.Spell("airflow.sdk", name)
-	case "pendulum":
-		return f.SpellModule(name)
-	}
-	f.Define(name, func() string {
-		instance := f.SpellModule("pendulum") + ".instance"
-		return `def ` + name + `(dag_run, events):
-    """Return a run's data interval. As on Airflow 2, one that assets start spans the runs that updated them."""
-    sources = [event.source_dag_run for found in events.values() for event in found]
-    runs = [run for run in (dag_run, *sources) if run and run.data_interval_start]
-    start = min((run.data_interval_start for run in runs), default=dag_run.run_after)
-    end = max((run.data_interval_end for run in runs), default=dag_run.run_after)
-    return ` + f.Spell("airflow.timetables.base", "DataInterval") + `(` + instance + `(start), ` + instance + `(end))
-`
-	})
-	return name
-}
-
 func hasMacro(d *dag.DAG, name string) bool {
 	macros := d.Arguments.Get("user_defined_macros")
 	if macros == nil {
@@ -139,20 +115,35 @@ func hasMacro(d *dag.DAG, name string) bool {
 
 // addMacro lets the templates of some DAGs use one of the extras.
 func (c *crossing) addMacro(e *editor, dags []*dag.DAG, name string) {
+	type mapping struct {
+		file *pyFile
+		node syntax.Node // nil where the call gives no macros
+		call *dagCall
+	}
+	var targets []mapping
 	for _, call := range c.dagCalls() {
-		if !slices.ContainsFunc(call.dags, func(d *dag.DAG) bool { return slices.Contains(dags, d) && !hasMacro(d, name) }) {
-			continue
+		for _, d := range call.dags {
+			target := mapping{call.file, call.keyword("user_defined_macros"), call}
+			if given := d.Arguments.Get("user_defined_macros"); given != nil && target.node == nil { // through a subclass or a mapping
+				target = mapping{}
+				target.file, target.node = c.nodeAt(given.Written)
+			}
+			isFound := target.node != nil || target.call != nil
+			if isFound && slices.Contains(dags, d) && !hasMacro(d, name) && !slices.Contains(targets, target) {
+				targets = append(targets, target)
+			}
 		}
-		f := e.python(call.file.File)
+	}
+	for _, target := range targets {
+		f := e.python(target.file.File)
 		entry := `"` + name + `": ` + spellExtra(f, name)
-		macros := call.keyword("user_defined_macros")
-		switch written, isWritten := macros.(*syntax.Dict); {
-		case macros == nil:
-			call.add(f, "user_defined_macros", "{"+entry+"}")
+		switch written, isWritten := target.node.(*syntax.Dict); {
+		case target.node == nil:
+			target.call.add(f, "user_defined_macros", "{"+entry+"}")
 		case isWritten && len(written.Keys) > 0:
 			f.Insert(written.Start+1, entry+", ")
 		default:
-			f.Wrap(macros, "{"+entry+", **(", " or {})}")
+			f.Wrap(target.node, "{"+entry+", **(", " or {})}")
 		}
 	}
 }

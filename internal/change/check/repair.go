@@ -72,6 +72,8 @@ type repair struct {
 	// A file is suspect once its fixes together have done harm. They are then tried one at a time, and those at fault are refused.
 	suspect map[string]bool
 	refused map[fixKey]string
+	// stayed counts the rounds after which a fixed finding was there as often as before.
+	stayed map[fixKey]int
 }
 
 // A fixKey knows a fix again after other lines have moved.
@@ -86,7 +88,7 @@ type round struct {
 }
 
 func (r *repair) scope(ctx context.Context, s scope) error {
-	r.suspect, r.refused = map[string]bool{}, map[fixKey]string{}
+	r.suspect, r.refused, r.stayed = map[string]bool{}, map[fixKey]string{}, map[fixKey]int{}
 	p, err := r.examineWith(ctx, s, nil)
 	if err != nil {
 		return err
@@ -112,6 +114,7 @@ func (r *repair) scope(ctx context.Context, s scope) error {
 			r.blame(p, next)
 		} else {
 			r.accept(p, next)
+			r.refuseFutile(next, p, after)
 			p, after = after, p
 		}
 		after.Repo.Close()
@@ -134,6 +137,26 @@ func (p *pass) keyOf(f *found) fixKey {
 		key.code = file.LineText(f.at.Line)
 	}
 	return key
+}
+
+// refuseFutile gives up on a fix that keeps changing a file without removing its finding.
+func (r *repair) refuseFutile(made round, before, after *pass) {
+	const mostTries = 3
+	gain, tried := map[fixKey]int{}, map[fixKey]bool{}
+	for _, f := range before.found {
+		gain[before.keyOf(f)]++
+		tried[before.keyOf(f)] = tried[before.keyOf(f)] || made.fixes[f] != nil
+	}
+	for _, f := range after.found {
+		gain[after.keyOf(f)]--
+	}
+	for key, wasTried := range tried {
+		if !wasTried || gain[key] > 0 {
+			continue
+		} else if r.stayed[key]++; r.stayed[key] == mostTries {
+			r.refused[key] = "the fix does not remove the finding"
+		}
+	}
 }
 
 // blame refuses the one fix that can have done a harm, or else makes its files suspect.

@@ -24,6 +24,7 @@ func changedSchedule() *Rule {
 			if !slices.ContainsFunc(c.files, func(f *pyFile) bool { return f.old }) {
 				return
 			}
+			c.findGeneratedSchedules()
 			for _, call := range c.dagCalls() {
 				// The third positional argument may be the schedule, until removed-argument has named it.
 				if call.old && (call.call == nil || len(call.call.Args) < 3) {
@@ -217,15 +218,46 @@ func (c *crossing) zoneOf(call *dagCall, dags []*dag.DAG, inCall bool) func(*rew
 	date := ""
 	if made, ok := start.(*syntax.Call); ok && inCall && made.Argument(-1, "tz") != nil {
 		return func(f *rewrite.File) string { return f.Source(made.Argument(-1, "tz")) }
-	} else if first, _ := syntax.Dotted(defaults); start == nil && first != nil {
-		date = call.file.text(defaults) + `["start_date"]`
 	} else if start != nil {
 		date = call.file.text(start)
+	} else {
+		date = startIn(call.file, defaults)
 	}
 	if date == "" || !inCall {
 		return nil
 	}
 	return func(f *rewrite.File) string { return f.SpellModule("pendulum") + ".instance(" + date + ").timezone" }
+}
+
+// startIn returns how to write the start_date of some default_args without building them again, or "".
+func startIn(f *pyFile, defaults syntax.Expr) string {
+	var parts []syntax.Expr
+	switch e := defaults.(type) {
+	case *syntax.BinOp:
+		parts = []syntax.Expr{e.Left, e.Right}
+	case *syntax.Dict:
+		for i, key := range e.Keys {
+			if name, _ := syntax.StringOf(key); name == "start_date" {
+				return f.text(e.Values[i])
+			} else if key == nil {
+				parts = append(parts, e.Values[i])
+			}
+		}
+	default:
+		if first, _ := syntax.Dotted(defaults); first != nil {
+			return f.text(defaults) + `["start_date"]`
+		}
+	}
+	var dates []string
+	for _, part := range parts {
+		if date := startIn(f, part); date != "" {
+			dates = append(dates, date)
+		}
+	}
+	if len(dates) != 1 { // of several mappings, any may have it
+		return ""
+	}
+	return dates[0]
 }
 
 // zoneName returns "" if a DAG's zone is not certain, or has no name.

@@ -13,12 +13,14 @@ import (
 func changedXComPull() *Rule {
 	return &Rule{
 		Name: "changed-xcom-pull", Severity: Warning, Upgrade: true,
-		Summary: "An xcom_pull gives something else on Airflow 3: one that names no task, that reads a mapped task or several tasks, or that has a default.",
-		Why:     "The task quietly gets None, one value in place of a list, or a list with None in it.",
-		Fix:     "Name the tasks that push the key. Name a mapped task in a list, and leave out the Nones.",
+		Summary: "An xcom_pull gives something else on Airflow 3: one that names no task, that reads a mapped task or several tasks, or that has a default. " +
+			"So does the result of a mapped group.",
+		Why: "The task quietly gets None, one value in place of a list, or a list with None in it.",
+		Fix: "Name the tasks that push the key. Name a mapped task in a list, and leave out the Nones.",
 		find: across(func(c *crossing) {
 			c.findPythonPulls()
 			c.findTemplatePulls()
+			c.findGroupResults()
 		}),
 	}
 }
@@ -256,7 +258,8 @@ func (c *crossing) judgeUnnamed(made []madePull, old bool) (change pullChange) {
 		}
 		longest[question{pull.by.DAG, pull.Key}] = more
 		isClear = isClear && !slices.ContainsFunc(fewer, func(t *dag.Task) bool { return !slices.Contains(more, t) })
-		isClear = isClear && pull.From(pull.by.DAG.ID) && !pull.AnyKey
+		hasKnownIDs := !slices.ContainsFunc(sources, func(t *dag.Task) bool { return strings.Contains(t.ID, "<") }) // which marks an unknown part
+		isClear = isClear && pull.From(pull.by.DAG.ID) && !pull.AnyKey && hasKnownIDs
 		isElsewhere = isElsewhere || old && !pull.From(pull.by.DAG.ID)
 	}
 	if !isElsewhere {
@@ -344,5 +347,5 @@ func reaches(d *dag.DAG, from, to *dag.Task, passes func(*dag.Task) bool) bool {
 }
 
 func runsManyTimes(d *dag.DAG, t *dag.Task) bool {
-	return t.Mapped || slices.ContainsFunc(d.Groups, func(g *dag.Group) bool { return g.Mapped && strings.HasPrefix(t.Group+".", g.ID+".") })
+	return t.Mapped || slices.ContainsFunc(d.Groups, func(g *dag.Group) bool { return g.Mapped && isInGroup(t, g) })
 }

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
@@ -11,7 +13,7 @@ import (
 func databaseAccess() *Rule {
 	return &Rule{
 		Name: "database-access", Severity: Error, Upgrade: true,
-		Summary: "A task or a DAG file uses Airflow's own database, through a session or a model such as DagRun.",
+		Summary: "A task or a DAG file uses Airflow's own database, through a session, a model such as DagRun, or the airflow command.",
 		Why:     "On Airflow 3 neither workers nor the DAG processor can reach it, so the task fails or the file does not load.",
 		Fix: "Use what the task instance offers (get_dr_count, get_task_states, get_previous_dagrun, xcom_pull), " +
 			"or Airflow's REST API through apache-airflow-client.",
@@ -21,9 +23,12 @@ func databaseAccess() *Rule {
 					c.findDatabaseAccess(f)
 				}
 			}
+			c.findDatabaseCommands()
 		}),
 	}
 }
+
+const noDatabase = "%s uses Airflow's metadata database, which tasks cannot reach on Airflow 3"
 
 // findDatabaseAccess gives each function one finding.
 func (c *crossing) findDatabaseAccess(f *pyFile) {
@@ -36,14 +41,31 @@ func (c *crossing) findDatabaseAccess(f *pyFile) {
 		e := chain[len(chain)-1]
 		call, _ := f.names().Parent(e).(*syntax.Call)
 		def, inFunction := resolve.Enclosing[*syntax.FunctionDef](f.names(), use)
-		if !usesDatabase(f.names().Qualified(e), call, e) || reported[def] || f.names().InAnnotation(use) || isForScripts(f, use) {
+		dotted := f.names().Qualified(e)
+		asksBag := strings.HasSuffix(dotted, ".DagBag") && inFunction && strings.Contains(f.text(def), ".get_dag(") // which looks the DAG up there
+		if !usesDatabase(dotted, call, e) && !asksBag || reported[def] || f.names().InAnnotation(use) || isForScripts(f, use) {
 			continue
 		}
 		// In an old file, a function that no known task runs is still work to be done.
 		if runners := c.flow().Runners(f.tree, use); f.old || !inFunction || runners != nil {
 			dags, _ := c.dagsOf(runners, f)
 			reported[def] = true
-			c.report(f.at(e), "%s uses Airflow's metadata database, which tasks cannot reach on Airflow 3", f.text(e)).affects(dags...)
+			c.report(f.at(e), noDatabase, f.text(e)).affects(dags...)
+		}
+	}
+}
+
+var databaseCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(?:^|[;&|(]|\b(?:do|then) )\s*(airflow (?:connections|dags|db|pools|roles|tasks|users|variables) [a-z-]+)`)
+})
+
+// findDatabaseCommands finds the shell scripts that run Airflow's command line, which works on the database.
+func (c *crossing) findDatabaseCommands() {
+	for t := range c.tasks() {
+		if a := t.Arguments.Get("bash_command"); a != nil && c.isOld(t.DAG) && strings.Contains(a.Value.Text, "airflow ") {
+			if command := databaseCommand().FindStringSubmatch(a.Value.Text); command != nil {
+				c.report(reachedFrom(t, a.Place), noDatabase, command[1]).affects(t.DAG)
+			}
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +23,7 @@ func removedArgument() *Rule {
 				}
 				c.findOldTriggerRules(f)
 			}
+			c.findArgumentsInData()
 			for _, d := range c.DAGs {
 				c.checkReceived(d)
 			}
@@ -175,7 +175,7 @@ func (c *crossing) reportReceived(lost lostKeyword, d *dag.DAG, a dag.Argument) 
 
 // keysInData finds a key in the YAML and JSON files that a DAG's file reads.
 func (c *crossing) keysInData(d *dag.DAG, key string) map[string][]syntax.Span {
-	pattern, spans := regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,]\s*)["']?(`+key+`)["']?\s*:`), map[string][]syntax.Span{}
+	pattern, spans := keyPattern(key), map[string][]syntax.Span{}
 	for _, reading := range c.Readings {
 		for _, name := range reading.Files {
 			if file := c.sourceOf(name); reading.File == d.File && file != nil && !isPython(name) {

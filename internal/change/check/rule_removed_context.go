@@ -134,7 +134,7 @@ func (c *crossing) neighbourDate(use contextUse, isNext bool) string {
 	case paces == byTrigger && step != "":
 		return "{logical_date}.add(" + step + ")"
 	case paces == byTrigger:
-		return "{dag}.timetable._get_next({logical_date})"
+		return "{+next_run_date}({dag}, {logical_date})"
 	case paces == byInterval && step != "":
 		return "{logical_date}.subtract(" + step + ")"
 	case paces == byInterval && canAsk:
@@ -214,7 +214,7 @@ func (c *crossing) replaceMember(use contextUse) verdict {
 			v.text, v.isCall = c.neighbourDate(use, use.path == "dag.following_schedule"), true
 		}
 	default:
-		v.message += ", as a task can no longer read Airflow's database; use ti.get_task_states(), ti.get_previous_dagrun() or the REST API"
+		v.message += "; for dates ask dag.timetable, and for what Airflow's database holds ti.get_task_states(), ti.get_previous_dagrun() or the REST API"
 	}
 	return v
 }
@@ -231,7 +231,7 @@ func (c *crossing) scheduleText(dags []*dag.DAG) string {
 		case given == nil && d.Schedule.Kind == dag.ScheduleNone || c.Settings.DatesByInterval(c.Airflow):
 			texts["{.}.schedule"] = true
 		case given == nil || given.Value.Kind == dag.KindDuration:
-			texts["{.}.timetable._delta"] = true
+			texts["{+schedule_delta}({.})"] = true
 		case given.Value.Kind != dag.KindString:
 			return ""
 		case strings.HasPrefix(given.Value.Text, "@"): // a timetable keeps only the expression that a preset stands for

@@ -11,10 +11,10 @@ import (
 func removedFeature() *Rule {
 	return &Rule{
 		Name: "removed-feature", Severity: Warning, Upgrade: true,
-		Summary: "The code relies on SLAs, or a plugin on Flask's views, which Airflow 3 accepts and ignores.",
-		Why:     "Nobody hears of a late run again, or the plugin's pages are gone.",
+		Summary: "The code relies on SLAs, a plugin's Flask views or version 1 of the REST API, none of which Airflow 3 has.",
+		Why:     "Nobody hears of a late run again, the plugin's pages are gone, or the request fails.",
 		Fix: "In place of an SLA, give the DAG deadline=DeadlineAlert(...), which Airflow 3.1 added; it times the whole run, not a task. " +
-			"For a plugin's views, install the FAB provider, or use fastapi_apps.",
+			"For a plugin's views, install the FAB provider, or use fastapi_apps. Send requests to /api/v2, with a token from /auth/token.",
 		find: across(func(c *crossing) {
 			for _, d := range c.DAGs {
 				c.reportSLA(d, d.Arguments.Get("sla_miss_callback"))
@@ -25,6 +25,9 @@ func removedFeature() *Rule {
 			for _, f := range c.files {
 				if f.old && f.mentions("AirflowPlugin") {
 					each(f.tree, func(class *syntax.ClassDef) { c.reportViews(f, class) })
+				}
+				if f.old && f.mentions(oldAPIs()...) {
+					c.reportOldAPI(f)
 				}
 			}
 		}),
@@ -52,4 +55,23 @@ func (c *crossing) reportViews(f *pyFile, class *syntax.ClassDef) {
 			return
 		}
 	}
+}
+
+// oldAPIs are the paths that can only be those of Airflow 2's REST APIs.
+func oldAPIs() []string {
+	return []string{"api/v1/dags", "api/v1/importErrors", "api/experimental/dags"}
+}
+
+// reportOldAPI gives a file one finding.
+func (c *crossing) reportOldAPI(f *pyFile) {
+	isReported := false
+	each(f.tree, func(text *syntax.Constant) {
+		_, isDocstring := f.names().Parent(text).(*syntax.ExprStmt)
+		for _, path := range oldAPIs() {
+			if !isReported && !isDocstring && strings.Contains(text.Str, path) {
+				isReported = true
+				c.report(f.at(text), "Airflow 3 does not serve %s; its REST API is at api/v2, and takes a token", path).affects(f.dags...)
+			}
+		}
+	})
 }

@@ -38,6 +38,7 @@ type airflowImport struct {
 }
 
 func (c *crossing) findImports(gone bool) {
+	c.findNamesInData(gone)
 	for _, f := range c.files {
 		if !gone && !f.old || !f.mentions("airflow") {
 			continue
@@ -128,7 +129,7 @@ func (c *crossing) reportImport(f *pyFile, statement *syntax.ImportFrom, i airfl
 	case !c.isPassedOn(f, i.Alias) && !slices.ContainsFunc(uses, func(use *syntax.Name) bool { return !canRetire(f, use, i.dotted) }):
 		found.fix("Do without "+i.Name, func(e *editor) {
 			for _, use := range uses {
-				retire(e.python(f.File), use)
+				retire(e.python(f.File), use, i.dotted)
 			}
 			e.python(f.File).DropImport(i.Alias)
 		})
@@ -229,7 +230,7 @@ func (c *crossing) moved(edited *rewrite.File, f *pyFile, i airflowImport) rewri
 	return imported
 }
 
-// keepArguments follows a class whose successor takes its arguments in another way.
+// keepArguments follows a class or a function whose successor takes its arguments in another way.
 func keepArguments(f *rewrite.File, call *syntax.Call, class string) {
 	if class == "Dataset" && len(call.Args) == 2 { // an Asset's second is its uri
 		f.NameArgument(call.Args[1], "extra")
@@ -237,6 +238,8 @@ func keepArguments(f *rewrite.File, call *syntax.Call, class string) {
 	for _, k := range call.Keywords {
 		if class == "DatasetOrTimeSchedule" && k.Name == "datasets" {
 			f.RenameKeyword(k, "assets")
+		} else if class == "make_aware" && k.Name != "" {
+			f.RenameKeyword(k, map[string]string{"value": "v", "timezone": "tz"}[k.Name])
 		}
 	}
 }
@@ -283,9 +286,14 @@ func (c *crossing) findModuleUses(f *pyFile, i airflowImport) {
 		}
 		found := c.report(f.at(e), "%s", fateOf(dotted, home, true)).affects(f.dags...)
 		if module, name := splitDotted(home); home != "" {
-			found.fix("Use "+home, func(edit *editor) { edit.replace(f.File, e.Range(), edit.python(f.File).Spell(module, name)) })
+			found.fix("Use "+home, func(edit *editor) {
+				edit.replace(f.File, e.Range(), edit.python(f.File).Spell(module, name))
+				if call, ok := f.names().Parent(e).(*syntax.Call); ok && call.Func == e {
+					keepArguments(edit.python(f.File), call, syntax.LastName(e))
+				}
+			})
 		} else if canRetire(f, e, dotted) {
-			found.fix("Do without "+syntax.LastName(e), func(edit *editor) { retire(edit.python(f.File), e) })
+			found.fix("Do without "+syntax.LastName(e), func(edit *editor) { retire(edit.python(f.File), e, dotted) })
 		}
 	}
 	if !isUsed && isGone(catalog.Module(i.dotted), f.old) {
@@ -318,19 +326,33 @@ func canRetire(f *pyFile, use syntax.Expr, dotted string) bool {
 	switch _, name := splitDotted(dotted); parent := f.names().Parent(use).(type) {
 	case *syntax.Call:
 		_, isStarred := parent.Argument(len(parent.Args), "").(*syntax.Starred)
-		return name == "days_ago" && parent.Func == use && parent.Argument(0, "n") != nil && parent.Argument(-1, "") == nil && !isStarred
+		isPlainCall := parent.Func == use && parent.Argument(-1, "") == nil && !isStarred
+		return isPlainCall && (name == "days_ago" && parent.Argument(0, "n") != nil || zoneTest(name) != "" && len(parent.Args) == 1)
 	case *syntax.FunctionDef:
 		return name == "apply_defaults"
 	}
 	return false
 }
 
-func retire(f *rewrite.File, use syntax.Expr) {
+// zoneTest returns what, after a date, does the work of one of Airflow 2's tests for a time zone, or "".
+func zoneTest(name string) string {
+	return map[string]string{"is_naive": ".utcoffset() is None", "is_localized": ".utcoffset() is not None"}[name]
+}
+
+func retire(f *rewrite.File, use syntax.Expr, dotted string) {
 	call, isCall := f.Parent(use).(*syntax.Call)
 	if !isCall { // a decorator, whose work BaseOperator's metaclass does
 		start, _ := f.LineStart(use.Range().Start)
 		end, _ := f.NextLine(use.Range().End)
 		f.Replace(syntax.Span{Start: start, End: end}, "")
+		return
+	}
+	if _, name := splitDotted(dotted); zoneTest(name) != "" {
+		date := f.Source(call.Args[0])
+		if first, _ := syntax.Dotted(call.Args[0]); first == nil {
+			date = "(" + date + ")"
+		}
+		f.Replace(call.Span, "("+date+zoneTest(name)+")")
 		return
 	}
 	quote := quoteAt(f.Module, call)

@@ -3,7 +3,6 @@ package upgrade
 import (
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,46 +11,8 @@ import (
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
 	"dagwright/internal/reader"
-	"dagwright/internal/repo"
 	"dagwright/internal/taskcode"
 )
-
-// withFoundSettings adds to an environment the options that decide what the upgrade does, where the
-// repository's own files set them and the user has not. The notes say where each was found.
-func withFoundSettings(files *repo.Snapshot, given map[string]string) (env map[string]string, notes []string) {
-	env = map[string]string{}
-	maps.Copy(env, given)
-	for _, option := range []string{
-		"SCHEDULER__CATCHUP_BY_DEFAULT", "SCHEDULER__CREATE_CRON_DATA_INTERVALS", "CORE__DEFAULT_TIMEZONE", "CORE__DAG_IGNORE_FILE_SYNTAX",
-	} {
-		_, key, _ := strings.Cut(strings.ToLower(option), "__")
-		pattern := regexp.MustCompile(`(?m)^(?:` + key + `\s*[=:]|[^#\n]*AIRFLOW__` + option + `["']?[ \t]*[=: ])[ \t]*["']?([\w/+-]+)`)
-		for _, name := range settingFiles(files) {
-			text, _ := files.Read(name) // one that cannot be read says nothing
-			if match := pattern.FindSubmatch(text); match != nil && env["AIRFLOW__"+option] == "" {
-				env["AIRFLOW__"+option] = string(match[1])
-				notes = append(notes, fmt.Sprintf("%s sets %s to %s. The upgrade relies on that, so keep it on Airflow 3.", files.Display(name), key, match[1]))
-			}
-		}
-	}
-	return env, notes
-}
-
-// settingFiles lists the files that commonly configure Airflow, in the base and each folder above it.
-func settingFiles(files *repo.Snapshot) (names []string) {
-	for folder := files.Base; ; folder = path.Dir(folder) {
-		for _, base := range []string{
-			"airflow.cfg", "config/airflow.cfg", ".env", "Dockerfile", "docker-compose.yaml", "docker-compose.yml", "compose.yaml", "compose.yml",
-		} {
-			if name := path.Join(folder, base); files.IsFile(name) {
-				names = append(names, name)
-			}
-		}
-		if folder == "." {
-			return names
-		}
-	}
-}
 
 // addNotes tells of the providers, and of what the upgrade had to assume.
 func (p *Plan) addNotes(before, after *reader.Result, isOld func(*dag.DAG) bool, now time.Time) {
@@ -67,10 +28,13 @@ func (p *Plan) addNotes(before, after *reader.Result, isOld func(*dag.DAG) bool,
 	}
 	p.Providers = slices.DeleteFunc(slices.Sorted(maps.Keys(has)), func(provider string) bool { return had[provider] })
 
-	var catchUp, dated, modern []string
+	var catchUp, dated, modern, uncompared []string
 	code := taskcode.New(after)
 	for _, d := range after.DAGs {
 		old := counterpart(before, d)
+		if !d.Complete && after.Repo.IsDeployed(d.File) && !p.holdsUp(d.ID, Unread) {
+			uncompared = append(uncompared, d.ID)
+		}
 		switch {
 		case !after.Repo.IsDeployed(d.File):
 		case d.Schedule.Kind == dag.ScheduleNone && usesDates(code, d):
@@ -81,8 +45,10 @@ func (p *Plan) addNotes(before, after *reader.Result, isOld func(*dag.DAG) bool,
 			catchUp = append(catchUp, d.ID)
 		}
 	}
-	p.note(catchUp, "got catchup=True, which was Airflow 2's default. If your Airflow turns catchup_by_default off, "+
+	p.note(catchUp, "got catchup=True, which was Airflow 2's default, so a new database or a long pause makes up every missed run. "+
+		"If `airflow config get-value scheduler catchup_by_default` prints False on your Airflow 2, "+
 		"say so under airflow_config in .dagwright.yaml and upgrade the old files again")
+	p.note(uncompared, "were read, but their tasks depend on values that are not known, so old and new were not compared in full")
 	p.note(dated, "have no schedule and use their logical date. On Airflow 3, a run that the command line or the API starts has none unless it is given one")
 	p.note(modern, "import from Airflow 3, so their schedules were left as they are. If they still run on Airflow 2, pass --airflow 2")
 }

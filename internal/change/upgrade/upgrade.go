@@ -33,6 +33,8 @@ type Step struct {
 const (
 	Unread    = "unread"
 	Different = "different"
+	Libraries = "libraries"
+	Settings  = "settings"
 )
 
 // A Cause sums up the steps of one kind.
@@ -78,7 +80,7 @@ func Make(ctx context.Context, request check.Request) (*Plan, error) {
 		return nil, err
 	}
 	defer files.Close()
-	request.Reading.Env, plan.Notes = withFoundSettings(files, request.Reading.Env)
+	request.Reading.Env = plan.withFoundSettings(files, request.Reading.Env)
 	request.Reading.Airflow = catalog.Previous
 	before, err := reader.Read(ctx, files, request.Reading)
 	if err != nil {
@@ -99,6 +101,8 @@ func Make(ctx context.Context, request check.Request) (*Plan, error) {
 	isOld := func(d *dag.DAG) bool { return repaired.Old[filepath.Join(after.Base, d.File)] }
 	plan.addFindings(repaired.Report)
 	plan.addUnread(after)
+	plan.addPins(after)
+	plan.addForcedLibraries(after)
 	plan.prove(before, after, isOld, request.Now)
 	plan.addNotes(before, after, isOld, request.Now)
 	plan.sumUp(after)
@@ -149,9 +153,21 @@ func (p *Plan) addFindings(report *check.Report) {
 	}
 }
 
+// addUnread leaves out the doubts that hide no code from the rules.
 func (p *Plan) addUnread(after *reader.Result) {
+	// Airflow parses a helper too if it has the words, but what matters of it shows in the DAG files that import it.
+	isHelper := map[string]bool{}
+	for _, reading := range after.Readings {
+		for _, name := range after.LocalModules(reading) {
+			isHelper[after.Repo.Display(name)] = isHelper[after.Repo.Display(name)] || after.Repo.Display(name) != reading.File
+		}
+	}
+	for _, d := range after.DAGs {
+		isHelper[d.File] = false
+	}
 	for _, u := range after.Unknowns {
-		if !after.Repo.IsDeployed(u.File) {
+		wasFollowed := u.OnValue || u.OnEdge
+		if !after.Repo.IsDeployed(u.File) || !u.Broken && (wasFollowed || isHelper[u.File]) {
 			continue
 		}
 		step := Step{File: u.File, Line: u.Line, Reason: "not read in full, so some changes may be missing: " + u.Reason, Cause: Unread}
@@ -204,6 +220,10 @@ func how(cause string) string {
 		return "Give what the code needs with --var, --env or --python-path, or load the file on Airflow 3 and compare its schedule and dates."
 	case Different:
 		return "Compare the DAG with its old version, and restore what you rely on."
+	case Libraries:
+		return "Raise the pins, with Airflow's own, and test the code that uses those libraries."
+	case Settings:
+		return "Do as each step says. `airflow config lint` lists the other options that changed."
 	}
 	rule, _ := check.Named(cause) // it gave a finding
 	return rule.Fix

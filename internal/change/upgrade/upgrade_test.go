@@ -97,7 +97,7 @@ func TestWhatIsKeptAndWhatIsTold(t *testing.T) {
 	for name, c := range map[string]struct {
 		files   map[string]string
 		reading reader.Options
-		// has and lacks are patterns for d.py afterwards, and told for the steps and notes.
+		// has and lacks are patterns for d.py or d.yml afterwards, and told for the steps and notes.
 		has, lacks, told string
 	}{
 		"settings that keep the old ways": {files: map[string]string{"d.py": daily}, reading: reader.Options{Env: kept}, has: `schedule="@daily"\)`, told: `^$`},
@@ -112,8 +112,61 @@ func TestWhatIsKeptAndWhatIsTold(t *testing.T) {
 			files: map[string]string{"d.py": daily + "# dagwright: ignore-file[changed-schedule]\n"}, lacks: "Timetable", told: "catches up was true",
 		},
 		"code that is not read": {
+			files: map[string]string{"d.py": daily + "import house\nhouse.add_tasks(dag)\n"}, told: "unread d.py:7 not read in full",
+		},
+		"a helper that only calls a library": {
+			files: map[string]string{"d.py": daily + "import shapes\n", "shapes.py": "# for airflow dags\nimport geojson\nBOX = geojson.load('f')\n"},
+			told:  `^[^\n]*catchup=True[^\n]*$`,
+		},
+		"pins that Airflow 3 cannot have": {
+			files: map[string]string{"d.py": daily, "requirements.txt": "pandas==1.0\nSQLAlchemy[asyncio]>=1.4,<2.0  # pyyaml==1\nrequests~=2.28\npydantic==1.10.2\n"},
+			told:  `libraries requirements.txt:2 .* at least SQLAlchemy 2[\d.]+, pydantic 2[\d.]+ \[\]`,
+		},
+		"a library that must change with Airflow": {
+			files: map[string]string{"d.py": daily + "import tables\n", "tables.py": "import os\nfrom sqlalchemy.orm import declarative_base\n"},
+			told:  `libraries tables.py:2 .* sqlalchemy below 2.0.* \[d\]`,
+		},
+		"settings for Helm and Terraform": {
+			files: map[string]string{
+				"d.py": daily, "values.yaml": "env:\n  - name: AIRFLOW__CORE__ENABLE_XCOM_PICKLING\n    value: 'True'\ndefault_timezone: Asia/Tokyo\n",
+				"main.tf": "options = {\n  \"scheduler.catchup_by_default\" = \"False\"\n}\n",
+			},
+			lacks: "catchup|Tokyo", told: "settings values.yaml:3 Airflow 3 has no enable_xcom_pickling",
+		},
+		"settings that disagree": {
+			files: map[string]string{"d.py": daily, ".env": "AIRFLOW__SCHEDULER__CATCHUP_BY_DEFAULT=False\n", "airflow.cfg": "[scheduler]\ncatchup_by_default = True\n"},
+			told:  "settings airflow.cfg:2 catchup_by_default is True here, but the upgrade took False from .env",
+		},
+		"the database by other ways": {
+			files: map[string]string{"d.py": daily + "from airflow.models import DagBag\nfrom airflow.operators.bash import BashOperator\n" +
+				"def start():\n    DagBag().get_dag('other').create_dagrun()\n" +
+				"BashOperator(task_id='a', bash_command='cd /tmp && airflow db clean', dag=dag)\n" +
+				"BashOperator(task_id='b', bash_command='echo airflow dags are fine', dag=dag)\nURL = 'http://web/api/v1/dags'\n"},
+			told: `(?s)database-access d.py:\d+ DagBag [^\n]*\ndatabase-access d.py:\d+ airflow db clean [^\n]*\nremoved-feature d.py:\d+ [^\n]*api/v1/dags[^\n]*\n$`,
+		},
+		"a provider that came with Airflow 2": {
+			files: map[string]string{"d.py": daily + "from airflow.providers.fab.auth_manager.models import User\n"}, told: `^[^\n]*catchup=True[^\n]*$`,
+		},
+		"a zone among merged defaults": {
+			files: map[string]string{"d.py": head + "import house\ndag = DAG('d', schedule='@daily', default_args=house.ARGS | {'retries': 1})\n"},
+			has:   `timezone=pendulum.instance\(house.ARGS\["start_date"\]\).timezone`,
+		},
+		"a mapped group that feeds a mapped task": {
+			files: map[string]string{"d.py": daily + "from airflow.decorators import task, task_group\n@task\ndef f(x=1):\n    return [x]\n" +
+				"@task_group\ndef g(x):\n    return f(x)\nwith dag:\n    f.expand(x=g.expand(x=f()))\n    f.expand(x=g.expand(x=[1, 2]))\n"},
+			told: `\.changed-xcom-pull d.py:\d+ if the mapped group of g.f runs once[^\n]*\n$`,
+		},
+		"a generated DAG": {
+			files: map[string]string{
+				"d.py": "# airflow\nimport os, dagfactory\ndagfactory.DagFactory(os.path.join(os.path.dirname(__file__), 'd.yml')).generate_dags(globals())\n",
+				"d.yml": "d:\n  default_args: {start_date: 2024-01-01}\n  schedule_interval: 0 3 * * *\n  catchup: false\n  tasks:\n    t:\n" +
+					"      operator: airflow.operators.dummy.DummyOperator\n      trigger_rule: dummy\n",
+			},
+			has: `(?s) schedule: 0.*standard.operators.empty.EmptyOperator.*: always`, told: `^changed-schedule d.py:3 .* turn on create_cron_data_intervals in.*\n$`,
+		},
+		"tasks that depend on a value": {
 			files: map[string]string{"d.py": daily + "import requests\nfor n in requests.get('x').json():\n    PythonOperator(task_id=n, python_callable=print, provide_context=True, dag=dag)\n"},
-			lacks: "provide_context", told: "unread d.py:\\d+ not read in full",
+			lacks: "provide_context", told: "not compared in full: d.$",
 		},
 		"a DAG under another setting": {
 			files: map[string]string{"d.py": daily + "import os\nif os.getenv('LIVE'):\n    live = DAG('live', start_date=datetime(2024, 1, 1), schedule_interval='@hourly')\n"},
@@ -151,7 +204,7 @@ func TestWhatIsKeptAndWhatIsTold(t *testing.T) {
 			}
 			text, told := c.files["d.py"], strings.Join(plan.Notes, "\n")
 			for _, change := range plan.Changes {
-				if change.File == "d.py" {
+				if strings.HasPrefix(change.File, "d.") {
 					text = string(change.New)
 				}
 			}
@@ -180,6 +233,19 @@ func TestCheckIsQuietAfterwards(t *testing.T) {
 	for _, f := range report.Findings {
 		if !slices.ContainsFunc(plan.Manual, func(s Step) bool { return s.File == f.File && s.Line == f.Line }) {
 			t.Errorf("%s:%d: %s", f.File, f.Line, f.Message)
+		}
+	}
+}
+
+// The answers are those of pip's and Poetry's documented operators.
+func TestBoundsThatReachARelease(t *testing.T) {
+	for bounds, want := range map[string]bool{
+		"==2.0.50": true, "==2.0": false, "==2.0.*": true, "==1.*": false, "2.1": true, "1.4.54": false, "*": true, ">=1.4": true, "!=1.4": true,
+		">=1.4, <2.0": false, "<2.0.50": false, "<=2.0.50": true, "<3": true, "~=2.0": true, "~=1.4": false, "~=2.0.1": true,
+		"^1.4": false, "^2.0.1": true, "^0.9": false, "~2.0.1": true, "~1.4": false,
+	} {
+		if got := reaches(bounds, "2.0.50"); got != want {
+			t.Errorf("%s reaches 2.0.50: %t", bounds, got)
 		}
 	}
 }
