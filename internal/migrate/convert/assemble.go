@@ -118,7 +118,6 @@ func (c *converter) describeFlows(project *Project, files []*dagFile) error {
 	for _, file := range files {
 		closure := file.closure()
 		packages, unknown := c.requirements(closure)
-		logs := slices.ContainsFunc(closure, func(m *module) bool { return m.Taken("logging") || m.Taken("getLogger") })
 		for _, name := range packages {
 			all[name] = true
 		}
@@ -129,7 +128,7 @@ func (c *converter) describeFlows(project *Project, files []*dagFile) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", flow.File, err)
 			}
-			flow.Setup = c.setupSteps(flow, built[0].Name, logs)
+			flow.Setup = c.setupSteps(flow, built[0].Name)
 			for _, name := range unknown {
 				flow.Setup = append(flow.Setup, SetupStep{"package", name, "Add the package that provides the module " + name + " to pyproject.toml.", "uv add PACKAGE"})
 			}

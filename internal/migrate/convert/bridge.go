@@ -148,3 +148,14 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	}
 	return groups
 }
+
+// isListed reports whether a list has a dotted name. The longest entry that it starts with decides, and one with a minus takes a part out again.
+func isListed(list, dotted string) bool {
+	entries := strings.Fields(list)
+	for name := dotted; name != ""; name = name[:max(strings.LastIndexByte(name, '.'), 0)] {
+		if slices.Contains(entries, name) || slices.Contains(entries, "-"+name) {
+			return slices.Contains(entries, name)
+		}
+	}
+	return false
+}

@@ -1,7 +1,7 @@
 // Package convert turns DAG files into a Prefect project that behaves as they did.
 //
 // It edits the source, and uses the reader's graphs to decide and to verify.
-// A DAG that is provably simple becomes plain Prefect. Any other keeps its
+// A DAG whose tasks Prefect can schedule by itself becomes plain Prefect. Any other keeps its
 // declarations, with Airflow's names replaced by those of the support package,
 // and gains a flow that runs them. A task that has no translation runs its
 // original code on Airflow's providers, through the bridge. What would need
@@ -150,20 +150,20 @@ type SetupStep struct {
 
 // A converter holds one conversion while it is planned.
 type converter struct {
-	result                *reader.Result
-	repo                  *repo.Snapshot
-	modules               map[string]*module
-	prepared              map[string]func() *module // resolved, and not yet linked
-	firstWithID           map[string]*dag.DAG
-	order                 []*module // as they were loaded
-	imported              map[*syntax.Name]importedName
-	data                  map[string]*dataFile
-	masker                *redact.Masker       // knows the secrets of all modules, which evaluated values and quoted lines may hold
-	private               map[string]bool      // of each folder that was asked about, whether other users are kept out
-	ignoredTexts          map[string]string    // of the loaded files that git ignores; nil until needed
-	folders               map[string][]finding // those whose files are in data
-	templates             map[string][]finding // by the template's text
-	scriptsCountOnAirflow bool                 // one of those in data does
+	result           *reader.Result
+	repo             *repo.Snapshot
+	modules          map[string]*module
+	prepared         map[string]func() *module // resolved, and not yet linked
+	firstWithID      map[string]*dag.DAG
+	order            []*module // as they were loaded
+	imported         map[*syntax.Name]importedName
+	data             map[string]*dataFile
+	masker           *redact.Masker       // knows the secrets of all modules, which evaluated values and quoted lines may hold
+	private          map[string]bool      // of each folder that was asked about, whether other users are kept out
+	ignoredTexts     map[string]string    // of the loaded files that git ignores; nil until needed
+	folders          map[string][]finding // those whose files are in data
+	templates        map[string][]finding // by the template's text
+	scriptsReadOwner bool                 // one of those in data does
 	// onImport holds the calls that run while files are imported, by where they start.
 	onImport map[dag.Place][]reader.Call
 	// supportNeeds are the packages that each module of the support package needs.

@@ -32,9 +32,7 @@ func (c *converter) useData(name string) []finding {
 	c.data[name] = d
 	data, err := c.repo.Read(name)
 	d.File = File{Data: data, Mode: c.copyMode(name), source: c.repo.OnDisk(name)}
-	if d.Mode&0o111 != 0 || slices.Contains([]string{".sh", ".bash", ".py"}, path.Ext(name)) {
-		c.scriptsCountOnAirflow = c.scriptsCountOnAirflow || countsOnAirflow(d.Data)
-	}
+	c.scriptsReadOwner = c.scriptsReadOwner || readsOwner(string(data))
 	switch {
 	case holdsKeys(name, d.Data):
 		d.findings = []finding{needs(needKeyFile, shown)}

@@ -39,7 +39,7 @@ const (
 	needParams      need = "params"
 	needAirflow2    need = "airflow-2" // only that version has it
 	needVersion     need = "version"   // the versions differ on it
-	needProcess     need = "process"   // one of its own; the subject says why
+	needContext     need = "context"   // a call of get_current_context
 	needProvider    need = "provider"  // a package that the task needs if it is bridged
 	needDatabase    need = "database"  // a connection whose type is not known, and must be one that is translated
 	needAutomation  need = "automation"

@@ -114,16 +114,14 @@ func listOf(items []string) string {
 	if line := strings.Join(items, ", "); len(line) < rewrite.LineWidth-20 {
 		return "[" + line + "]"
 	}
-	const indent = "\n        "
-	return "[" + indent + strings.Join(items, ","+indent) + ",\n    ]"
+	return "[\n    " + strings.Join(items, ",\n    ") + ",\n]"
 }
 
 func dictionary(entries []string) string {
 	if line := strings.Join(entries, ", "); len(line) < rewrite.LineWidth-20 {
 		return "{" + line + "}"
 	}
-	const indent = "\n            "
-	return "{" + indent + strings.Join(entries, ","+indent) + ",\n        }"
+	return "{\n    " + strings.Join(entries, ",\n    ") + ",\n}"
 }
 
 // pipelineOf returns an expression for a DAG's pipeline, at the end of its file.

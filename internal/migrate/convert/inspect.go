@@ -37,11 +37,8 @@ func (c *converter) inspectModules() {
 	}
 	for _, m := range c.order {
 		c.inspect(m)
-		c.checkProcess(m)
 	}
-	calls := c.indexCalls()
-	calls.noteSharedChanges()
-	calls.notePassedNames()
+	c.indexCalls().notePassedNames()
 }
 
 func (c *converter) inspect(m *module) {
@@ -59,6 +56,9 @@ func (c *converter) inspect(m *module) {
 			m.note(n, attributeNeeds(n.Attr)...)
 		case *syntax.Call:
 			c.checkKeywords(m, n)
+			if symbol := m.symbols[n.Func]; symbol != nil && symbol.Name == "get_current_context" {
+				m.note(n, needs(needContext, ""))
+			}
 		case *syntax.ClassDef:
 			c.checkOverrides(m, n)
 		case *syntax.Constant:
@@ -93,10 +93,8 @@ func readFindings(read taskcode.Read) []finding {
 }
 
 func environmentFindings(name string) []finding {
-	switch {
-	case strings.HasPrefix(name, "AIRFLOW_CTX_"):
-		return []finding{needs(needProcess, "a task reads "+name)}
-	case strings.HasPrefix(name, "AIRFLOW_") && !strings.HasPrefix(name, "AIRFLOW_VAR_") && !strings.HasPrefix(name, "AIRFLOW_CONN_"):
+	isProvided := slices.ContainsFunc([]string{"AIRFLOW_CTX_", "AIRFLOW_VAR_", "AIRFLOW_CONN_"}, func(start string) bool { return strings.HasPrefix(name, start) })
+	if strings.HasPrefix(name, "AIRFLOW_") && !isProvided {
 		return []finding{needs(needWorker, "the environment variable "+name)}
 	}
 	return nil
@@ -196,7 +194,6 @@ func (c *converter) deferFailure(m *module, method *syntax.Attribute, lenient st
 		}
 	}
 	if len(calls) > 0 {
-		m.failsLater = true
 		m.Replace(syntax.Span{Start: method.End - len(method.Attr), End: method.End}, lenient)
 	}
 }

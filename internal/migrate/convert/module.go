@@ -39,8 +39,6 @@ type module struct {
 	findings       []*finding
 	secrets        []hardcoded.Secret
 	passedOn       []passedName // not yet followed
-	// directImports take the place of those that went through Airflow.
-	directImports  []rewrite.Import
 	installedPaths []installedPath
 	// declared are the calls that make tasks and DAGs.
 	declared []syntax.Span
@@ -57,8 +55,6 @@ type translated struct {
 	symbols map[syntax.Expr]*support.Symbol
 	// supportModules and packages are what the module comes to need.
 	supportModules, packages []string
-	// failsLater is set if a setting that is missing on import is left for the pipeline to report.
-	failsLater bool
 }
 
 func newModule(tree *syntax.Module) *module {
@@ -268,7 +264,7 @@ func (c *converter) linkForeign(m *module, alias *syntax.Alias, dotted string) {
 	top, _, _ := strings.Cut(dotted, ".")
 	if library := passedOnFrom(alias.Name); library != "" && top == "airflow" && translation(dotted) == nil && m.DropImport(alias) {
 		direct := rewrite.Import{Module: library, Name: alias.Name, Local: cmp.Or(alias.AsName, alias.Name)}
-		m.directImports, m.foreign = append(m.directImports, direct), append(m.foreign, library)
+		m.foreign = append(m.foreign, library)
 		m.AddImport(direct)
 		return
 	}

@@ -1,229 +1,301 @@
 package convert
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
-	"time"
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
 	"dagwright/internal/migrate/convert/support"
-	"dagwright/internal/python/jinja"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/taskcode"
 )
 
-// In a plain flow, the dates and params of the context are variables of the flow's function.
-
-// dateSpellings say how each is worked out from logical_date.
-var dateSpellings = [][2]string{{"ds", "logical_date.to_date_string()"}, {"ds_nodash", `logical_date.strftime("%Y%m%d")`}, {"ts", "logical_date.isoformat()"}}
-
-// readParams accepts params that are simple values under names that the flow can take.
-func (p *plainFlow) readParams() {
-	p.params = p.c.parameters(p.flow)
-	given := setting(p.flow.DAG, "params")
-	p.refuse(!given.Known() || len(p.params) != len(given.Fields), "its params are not all known, or come from default_args")
-	for _, f := range given.Fields {
-		isTaken := !p.isFree(f.Name) || contextKey(f.Name) != nil || isSubmitOption(f.Name)
-		p.refuse(p.c.publicScalar(f.Name, f.Value) == "", "the param %s is no simple value, or is a secret", f.Name)
-		p.refuse(identifier(f.Name) != f.Name || isTaken, "the param %s has a name that the flow cannot take", f.Name)
-	}
+// A trace follows the context through the code of one task or callback. Unlike taskcode.Flow, which finds what it can,
+// it must account for every use: where the context goes out of sight, there is trouble.
+type trace struct {
+	*plainFlow
+	ofTask  bool // a flow's hook has no task
+	trouble string
+	seen    map[syntax.Node]bool
+	// reads are the places where a key is taken from the context, and xcom the calls of xcom_pull and xcom_push.
+	reads []contextRead
+	xcom  []callIn
+	// passesOn is set if the context as a whole is given to other code.
+	passesOn bool
+	// seenCurrent are the calls of get_current_context. What is read from those is in ofCurrent, not in reads.
+	seenCurrent []syntax.Node
+	ofCurrent   []contextRead
 }
 
-func isSubmitOption(name string) bool { return name == "wait_for" || name == "return_state" }
-
-// isFree reports whether a variable of the flow may have this name, and hide nothing that the flow uses.
-func (p *plainFlow) isFree(name string) bool {
-	return !slices.Contains([]string{"task", "flow", "wait", "ONCE_PER_RUN", "dated", "datetime"}, name) && p.topLevel(name) == nil &&
-		!slices.ContainsFunc(p.body(), func(s syntax.Stmt) bool { return p.binds(s, name) })
+type contextRead struct {
+	module *module
+	at     syntax.Node // an expression or a parameter
+	key    string
 }
 
-func (p *plainFlow) hasParam(name string) bool {
-	return slices.ContainsFunc(p.params, func(declared parameter) bool { return declared.name == name })
+func (p *plainFlow) newTrace(ofTask bool) *trace {
+	return &trace{plainFlow: p, ofTask: ofTask, seen: map[syntax.Node]bool{}}
 }
 
-// date returns the flow's variable for a key of the context, or "" if it has none.
-func (p *plainFlow) date(key string) string {
-	interval, known := p.interval()
-	lifetime, _ := catalog.ContextKey(key)
-	variable := "logical_date"
-	switch {
-	case !known || !p.isFree(variable):
-		return ""
-	case slices.ContainsFunc(dateSpellings, func(s [2]string) bool { return s[0] == key }) && p.isFree(key):
-		variable = key
-	case key == "logical_date", key == "execution_date" && p.flow.airflow.Has(lifetime):
-	case (key == "data_interval_start" || key == "data_interval_end") && interval == nil:
-	default:
-		return ""
+// functionOf returns the function or lambda of the project that a value is. Its signature is nil if it is none, or a decorator may change that.
+func (c *converter) functionOf(v dag.Value) (m *module, signature *syntax.Arguments, def *syntax.FunctionDef) {
+	if v.Kind != dag.KindCallable || v.Code == nil {
+		return nil, nil, nil
 	}
-	p.dates = append(p.dates, variable)
-	return variable
+	m, span := c.at(v.Code.Place)
+	if m == nil {
+		return nil, nil, nil
+	}
+	switch n := m.NodeAt(span).(type) {
+	case *syntax.Lambda:
+		return m, n.Args, nil
+	case *syntax.FunctionDef:
+		return m, n.Args, n
+	}
+	return nil, nil, nil
 }
 
-// interval returns the arguments by which flowruns.dated dates a scheduled run: none if its date is when it is due.
-func (p *plainFlow) interval() (arguments []string, known bool) {
-	switch schedule := p.flow.DAG.Schedule; {
-	case schedule.Assumed || schedule.Text == "@once" || schedule.Text == "@continuous" || schedule.Kind == dag.ScheduleAssets:
-		return nil, false
-	case !p.flow.airflow.DatesByInterval() || schedule.Kind == dag.ScheduleNone:
-		return nil, true
-	case schedule.Kind == dag.ScheduleDefault:
-		return []string{"days=1"}, true
-	case schedule.Kind == dag.ScheduleInterval:
-		length, err := time.ParseDuration(schedule.Text)
-		return []string{inLargestUnit(length)}, err == nil && length%time.Second == 0
-	case schedule.Kind == dag.ScheduleCron && (schedule.Timezone == "" || schedule.Timezone == "UTC"):
-		return []string{"cron=" + quote(schedule.Text)}, true
-	case schedule.Kind == dag.ScheduleCron:
-		_, err := time.LoadLocation(schedule.Timezone)
-		return []string{"cron=" + quote(schedule.Text), "timezone=" + quote(schedule.Timezone)}, err == nil
+// factsOf returns the class in flowsteps/plain_runs.py that stands for a key of the context, or nil if that is a plain value.
+func factsOf(key string) *support.Symbol {
+	switch key {
+	case "ti", "task_instance":
+		return support.Find("plain_runs.TaskFacts")
+	case "dag_run":
+		return support.Find("plain_runs.RunFacts")
+	case "dag", "task":
+		return support.Find("plain_runs.Declared")
 	}
-	return nil, false
+	return nil
 }
 
-// readTemplate turns a literal whose tags only name dates and params into an f-string.
-func (p *plainFlow) readTemplate(t *plainTask, literal syntax.Expr) bool {
-	text, ok := syntax.StringOf(literal)
-	template, err := jinja.Parse(strings.TrimSuffix(text, "\n")) // as Jinja does
-	if !ok || err != nil || template.Texts == nil || strings.Contains(text, "\r") {
-		return false
-	}
-	plain := strings.NewReplacer("{", "{{", "}", "}}")
-	written := plain.Replace(template.Texts[0])
-	for i, output := range template.Outputs {
-		variable := p.variableFor(output.Path())
-		if variable == "" {
-			return false
-		}
-		written += "{" + variable + "}" + plain.Replace(template.Texts[i+1])
-	}
-	t.rendered[text], t.respelled[literal] = true, "f"+readable(written)
-	if isOneDate := slices.Equal(template.Texts, []string{"", ""}) && len(template.Outputs[0].Path()) == 1; isOneDate {
-		t.respelled[literal] = strings.Trim(written, "{}")
-	}
-	return true
+func isContextKey(name string) bool {
+	lifetime, _ := catalog.ContextKey(name)
+	return lifetime != ""
 }
 
-// variableFor returns the flow's variable that an f-string prints as Jinja prints this part of the context, or "".
-func (p *plainFlow) variableFor(path []string) string {
-	dictMethods := []string{"copy", "get", "items", "keys", "pop", "update", "values", "clear"} // Jinja finds these before the keys
-	if len(path) == 2 && path[0] == "params" && p.hasParam(path[1]) && !slices.Contains(dictMethods, path[1]) {
-		return path[1]
-	}
-	if len(path) == 1 && slices.ContainsFunc(dateSpellings, func(s [2]string) bool { return s[0] == path[0] }) {
-		return p.date(path[0])
-	}
-	return ""
-}
+func (t *trace) cannot(what string) { t.trouble = cmp.Or(t.trouble, what) }
 
-// readable is quote, with the marks that need the fewest escapes.
-func readable(text string) string {
-	switch printable := !strings.ContainsFunc(text, func(r rune) bool { return r == '\\' || (r < ' ' && r != '\n') }); {
-	case printable && strings.Contains(text, "\n") && !strings.Contains(text, `"""`) && !strings.HasSuffix(text, `"`):
-		return `"""` + text + `"""`
-	case printable && strings.Contains(text, `"`) && !strings.ContainsAny(text, "'\n"):
-		return "'" + text + "'"
+// lacks reports, and notes, that a plain flow does not have a key of the context or one of its members.
+func (t *trace) lacks(key string, members ...string) bool {
+	isAboutTask := key == "task" || key == "task_instance_key_str" || taskcode.CanonicalKey(key) == "ti"
+	needsPipeline := slices.Contains([]string{"inlets", "outlets", "map_index_template", "expanded_ti_count", "reason"}, key) ||
+		slices.ContainsFunc(contextKey(key), func(f finding) bool { return f.need == needHistory })
+	if needsPipeline || isAboutTask && !t.ofTask {
+		t.cannot("reads " + key + " from the context")
+		return true
 	}
-	return quote(text)
-}
-
-// entriesRead returns the keys that code reads from a dict, each with the expression that reads it.
-// It fails if anything else is done with the dict.
-func (p *plainFlow) entriesRead(uses ...syntax.Expr) (keys []string, reads []syntax.Expr, ok bool) {
-	for _, use := range uses {
-		read, _ := p.Parent(use).(syntax.Expr)
-		if method, ok := read.(*syntax.Attribute); ok && method.Attr == "get" {
-			read, _ = p.Parent(method).(syntax.Expr)
-		}
-		mapping, key := taskcode.Entry(read)
-		if call, ok := read.(*syntax.Call); mapping != use || ok && len(call.Args) != 1 {
-			return nil, nil, false
-		}
-		name, known := syntax.StringOf(key)
-		if !known {
-			return nil, nil, false
-		}
-		keys, reads = append(keys, name), append(reads, read)
-	}
-	return keys, reads, true
-}
-
-func usesOf(b *binding) []syntax.Expr {
-	uses := make([]syntax.Expr, len(b.Uses))
-	for i, use := range b.Uses {
-		uses[i] = use
-	}
-	return uses
-}
-
-// supply passes a task's function one key of the context, which these expressions read, and gives its shape.
-func (p *plainFlow) supply(t *plainTask, key string, reads []syntax.Expr) (shape, bool) {
-	value, s := p.date(key), unknownShape
-	switch {
-	case key == "ti" || key == "task_instance":
-		return unknownShape, p.readPulls(t, reads)
+	switch facts := factsOf(key); {
+	case len(members) == 0:
 	case key == "params":
-		names, _, ok := p.entriesRead(reads...)
-		if !ok || slices.ContainsFunc(names, func(name string) bool { return !p.hasParam(name) }) {
-			return s, false
+		t.takesConf = t.takesConf || !t.hasParam(members[0])
+	case facts != nil && !slices.Contains(facts.List("offered"), members[0]):
+		t.cannot("reads " + key + "." + members[0])
+		return true
+	case members[0] == "conf" && facts != nil:
+		if t.takesConf = true; len(t.params) > 0 {
+			t.cannot("reads dag_run.conf beside params")
 		}
-		var entries []string
-		for _, declared := range p.params {
-			entries = append(entries, quote(declared.name)+": "+declared.name)
-		}
-		value, s = "{"+strings.Join(entries, ", ")+"}", scalarShape
-	case value == "":
-		return s, false
-	case value != "logical_date":
-		s = scalarShape
+	case facts != nil && factsOf(members[0]) != nil:
+		return t.lacks(members[0], members[1:]...)
 	}
-	if argument := key + "=" + value; !slices.Contains(t.supplied, argument) {
-		t.supplied = append(t.supplied, argument)
-	}
-	return s, true
+	return false
 }
 
-// datedLine returns the decorator that dates a run, and skips one that Airflow would not have made.
-func (p *plainFlow) datedLine() string {
-	arguments, known := p.interval()
-	if !known {
-		arguments = nil
+func parametersOf(signature *syntax.Arguments) []*syntax.Arg {
+	all := slices.Concat(signature.PosOnly, signature.Args)
+	if len(all) > 0 && (all[0].Name == "self" || all[0].Name == "cls") {
+		return all[1:]
 	}
-	if start := setting(p.flow.DAG, "start_date"); (start.Kind == dag.KindTime || start.Kind == dag.KindString) && start.Doubt == nil {
-		arguments = append(arguments, "start_date="+quote(strings.TrimSuffix(strings.TrimSuffix(start.Text, "Z"), "T00:00:00")))
-	}
-	if p.flow.deployment.Schedule != nil && !p.flow.DAG.CatchesUp(p.flow.airflow) {
-		arguments = append(arguments, "catchup=False")
-	}
-	return wrapped("", "@"+p.spellRuns("dated"), arguments, "")
+	return all
 }
 
-// spellRuns is Spell for a name in flowruns.py.
-func (m *module) spellRuns(name string) string {
-	m.supportModules = append(m.supportModules, support.RunsModule)
-	return m.Spell(support.RunsModule, name)
-}
-
-// dateLines returns the flow's lines that spell out the logical date.
-func (p *plainFlow) dateLines() (lines string) {
-	for _, spelling := range dateSpellings {
-		if slices.Contains(p.dates, spelling[0]) {
-			lines += "    " + spelling[0] + " = " + spelling[1] + "\n"
+// unpacked follows the context into a function that gets it as keywords, after some positional arguments and beside some keywords.
+func (t *trace) unpacked(m *module, signature *syntax.Arguments, positional int, given []string) {
+	params := parametersOf(signature)
+	for _, param := range slices.Concat(params[min(positional, len(params)):], signature.KwOnly) {
+		if isContextKey(param.Name) && !slices.Contains(given, param.Name) {
+			t.take(m, param, param.Name)
 		}
 	}
-	return lines
+	if signature.KwArg != nil {
+		t.variable(m, signature.KwArg, "context")
+	}
 }
 
-func inLargestUnit(length time.Duration) string {
+// positional follows a value into the parameter at a position.
+func (t *trace) positional(m *module, signature *syntax.Arguments, position int, held string) {
+	if params := parametersOf(signature); position < len(params) {
+		t.variable(m, params[position], held)
+	} else if signature.VarArg != nil && len(m.binding(signature.VarArg).Uses) > 0 {
+		t.cannot("takes the context in *" + signature.VarArg.Name)
+	}
+}
+
+func (t *trace) take(m *module, at syntax.Node, key string) {
+	t.reads = append(t.reads, contextRead{m, at, key})
+	if t.lacks(key) || factsOf(key) == nil && key != "params" {
+		return
+	}
+	if _, isParameter := at.(*syntax.Arg); isParameter {
+		t.variable(m, at, key)
+	} else {
+		t.follow(m, at, key)
+	}
+}
+
+func (t *trace) variable(m *module, binder syntax.Node, held string) {
+	b := m.binding(binder)
+	if b == nil || b.Scope == m.Top {
+		t.loses(held)
+		return
+	}
+	for _, use := range b.Uses {
+		t.follow(m, use, held)
+	}
+}
+
+// loses notes that a value goes where it cannot be followed. Any code may read params, if the flow takes them all.
+func (t *trace) loses(held string) {
+	if held == "params" {
+		t.takesConf = true
+	} else {
+		t.cannot("passes " + map[bool]string{true: "the context", false: held}[held == "context"] + " on to code that cannot be followed")
+	}
+}
+
+// follow accounts for an expression that holds the context, or the key of it that held names.
+func (t *trace) follow(m *module, n syntax.Node, held string) {
+	if t.seen[n] {
+		return
+	}
+	t.seen[n] = true
+	parent := m.Parent(n)
+	if entry, key := entryOf(m, n); entry != nil && held == "context" {
+		t.take(m, entry, key)
+		return
+	} else if entry != nil && held == "params" {
+		t.lacks(held, key)
+		return
+	}
+	t.passesOn = t.passesOn || held == "context" && !isAssigned(parent)
+	switch parent := parent.(type) {
+	case *syntax.If, *syntax.UnaryOp, *syntax.ExprStmt:
+	case *syntax.Compare:
+		if _, asksForKey := syntax.StringOf(parent.Left); asksForKey && held != "context" {
+			t.loses(held)
+		}
+	case *syntax.BoolOp:
+		t.follow(m, parent, held)
+	case *syntax.IfExp:
+		if parent.Test != n {
+			t.follow(m, parent, held)
+		}
+	case *syntax.Assign:
+		for _, target := range parent.Targets {
+			t.variable(m, target, held)
+		}
+	case *syntax.AnnAssign:
+		t.variable(m, parent.Target, held)
+	case *syntax.Attribute:
+		t.member(m, parent, held)
+	case *syntax.Keyword:
+		call, _ := m.Parent(parent).(*syntax.Call)
+		t.pass(m, call, -1, parent.Name, held)
+	case *syntax.Call:
+		t.pass(m, parent, slices.Index(parent.Args, n.(syntax.Expr)), "", held)
+	default:
+		t.loses(held)
+	}
+}
+
+func isAssigned(parent syntax.Node) bool {
+	switch parent.(type) {
+	case *syntax.Assign, *syntax.AnnAssign:
+		return true
+	}
+	return false
+}
+
+// entryOf returns the expression that reads one known key of a mapping, or nil.
+func entryOf(m *module, mapping syntax.Node) (entry syntax.Expr, key string) {
+	entry, _ = m.Parent(mapping).(syntax.Expr)
+	if method, ok := entry.(*syntax.Attribute); ok && method.Attr == "get" {
+		entry, _ = m.Parent(method).(syntax.Expr)
+	}
+	of, named := taskcode.Entry(entry)
+	if stored, ok := entry.(*syntax.Subscript); of != mapping || ok && stored.Ctx != syntax.Load {
+		return nil, ""
+	}
+	if key, known := syntax.StringOf(named); known {
+		return entry, key
+	}
+	return nil, ""
+}
+
+func (t *trace) member(m *module, a *syntax.Attribute, held string) {
+	call, isCalled := m.Parent(a).(*syntax.Call)
 	switch {
-	case length%(24*time.Hour) == 0:
-		return fmt.Sprintf("days=%d", length/(24*time.Hour))
-	case length%time.Hour == 0:
-		return fmt.Sprintf("hours=%d", length/time.Hour)
-	case length%time.Minute == 0:
-		return fmt.Sprintf("minutes=%d", length/time.Minute)
+	case factsOf(held) == nil || a.Ctx != syntax.Load:
+		t.loses(held)
+	case isCalled && taskcode.CanonicalKey(held) == "ti" && (a.Attr == "xcom_pull" || a.Attr == "xcom_push"):
+		t.xcom = append(t.xcom, callIn{m, call})
+	case !t.lacks(held, a.Attr) && factsOf(a.Attr) != nil:
+		t.follow(m, a, a.Attr)
 	}
-	return fmt.Sprintf("seconds=%d", length/time.Second)
+}
+
+// pass follows an argument into a function of the project. With no position and no keyword, it is unpacked.
+func (t *trace) pass(m *module, call *syntax.Call, position int, keyword, held string) {
+	if call == nil {
+		t.loses(held)
+		return
+	}
+	if method, ok := call.Func.(*syntax.Attribute); ok && method.Attr == "execute" && held == "context" && t.ofTask {
+		made, _ := cmp.Or(m.Binding(method.Value).Value(), method.Value).(*syntax.Call)
+		if made != nil && m.symbols[made.Func] != nil && m.symbols[made.Func].IsClass && runsWithoutDAG(m.symbols[made.Func]) {
+			return
+		}
+	}
+	b := t.c.meaning(m, call.Func)
+	var def *syntax.FunctionDef
+	if b != nil && len(b.Binders) == 1 {
+		def, _ = b.Binders[0].Node.(*syntax.FunctionDef)
+	}
+	isStarred := func(e syntax.Expr) bool { _, ok := e.(*syntax.Starred); return ok }
+	if def == nil || def.Decorators != nil || slices.ContainsFunc(call.Args, isStarred) {
+		t.loses(held)
+		return
+	}
+	named := slices.Concat(def.Args.Args, def.Args.KwOnly)
+	switch at := slices.IndexFunc(named, func(param *syntax.Arg) bool { return param.Name == keyword }); {
+	case position >= 0:
+		t.positional(b.module, def.Args, position, held)
+	case at >= 0:
+		t.variable(b.module, named[at], held)
+	case keyword == "" && held == "context":
+		t.unpacked(b.module, def.Args, len(call.Args), nil)
+	default:
+		t.loses(held)
+	}
+}
+
+// runsWithoutDAG reports whether a step that a task's code makes and executes by itself reads nothing from the context.
+func runsWithoutDAG(class *support.Symbol) bool {
+	return runsAlone(class) && !class.Is("PythonStep") && !class.Is("Sensor")
+}
+
+// currentContexts follows what get_current_context returns, in all the code that a task reaches.
+func (t *trace) currentContexts(s *site) {
+	r, passesOn := t.c.newReach(true), t.passesOn
+	first := len(t.reads)
+	r.visitArgument(*s.Arguments.Get("python_callable"))
+	for _, f := range r.found {
+		if f.need == needContext {
+			t.seenCurrent = append(t.seenCurrent, f.module.NodeAt(f.span))
+			t.follow(f.module, f.module.NodeAt(f.span), "context")
+		}
+	}
+	// That context goes on working as it is.
+	t.ofCurrent, t.reads, t.passesOn = t.reads[first:], t.reads[:first:first], passesOn
 }

@@ -8,39 +8,17 @@ import (
 	"dagwright/internal/python/syntax"
 )
 
-// findStatements sorts the statements around the tasks into those that only wire them, and those that can stand at the top level.
-func (p *plainFlow) findStatements() {
-	for _, statement := range p.block {
-		at := syntax.Extent(statement).Start
-		start, startsLine := p.LineStart(at)
-		_, endsLine := p.NextLine(statement.Range().End)
-		p.refuse(!startsLine || !endsLine, "line %d holds more than one statement", p.line(statement))
-		p.refuse(strings.Contains(p.Tree.File.Text[start:at], "\t"), "it is indented with tabs")
-		if p.isWiring(statement) {
-			p.wiring = append(p.wiring, statement)
-			continue
-		}
-		switch statement.(type) {
-		case *syntax.FunctionDef, *syntax.Assign, *syntax.AnnAssign, *syntax.Import, *syntax.ImportFrom, *syntax.ExprStmt:
-		default:
-			p.refuse(p.owner != nil, "line %d has a loop, a condition or another block among the tasks", p.line(statement))
-		}
-	}
-	for _, t := range p.tasks {
-		isWired := slices.ContainsFunc(p.wiring, func(s syntax.Stmt) bool { return s.Range().Contains(t.call.Span) })
-		p.refuse(!isWired, "the task %s is made in a statement that does more than make and order tasks", t.ID)
-		for _, argument := range t.arguments {
-			p.kept = append(p.kept, argument.Value.Range())
-		}
-		if t.function != nil && t.Decorator != "" {
-			p.header = append(p.header, t.function.Decorators[0].Range())
-		}
-	}
+// A loop makes the same tasks for each of its items. The flow repeats it.
+type loop struct {
+	node         syntax.Node
+	target, iter syntax.Expr
+	lines        []syntax.Stmt // those that work out values
+	sites        []*site
 }
 
 // findOwner finds the statement that makes the DAG, and the block that declares its tasks.
 func (p *plainFlow) findOwner() {
-	m, span := p.c.at(p.flow.DAG.Place)
+	m, span := p.c.at(p.DAG.Place)
 	if p.refuse(m != p.module, "the DAG is made in another file") {
 		return
 	}
@@ -49,193 +27,359 @@ func (p *plainFlow) findOwner() {
 	isSimple := false
 	switch n := statement.(type) {
 	case *syntax.Assign:
-		p.block, p.header = p.Tree.Body, append(p.header, n.Span)
-		isSimple = n.Value == made
+		p.block, p.gone = p.Tree.Body, append(p.gone, n.Span)
+		isSimple, p.parts[p.binding(n.Targets[0])] = n.Value == made, true
 	case *syntax.With:
-		p.owner, p.block, p.header = n, n.Body, append(p.header, syntax.Span{Start: n.Start, End: n.Items[0].End})
-		isSimple = len(n.Items) == 1 && n.Items[0].Context == made
+		p.owner, p.block, p.gone = n, n.Body, append(p.gone, syntax.Span{Start: n.Start, End: n.Items[0].End})
+		isSimple, p.parts[p.binding(n.Items[0].Target)] = len(n.Items) == 1 && n.Items[0].Context == made, true
 	case *syntax.FunctionDef:
 		call := p.onlyCall(n)
-		if p.refuse(len(slices.Collect(n.Args.All)) > 0, "its @dag function has parameters") {
-			return
-		} else if isSimple = call != nil && len(n.Decorators) == 1; isSimple {
-			p.owner, p.block, p.header = n, n.Body, append(p.header, syntax.Span{Start: syntax.Extent(n).Start, End: n.NameSpan.End}, call.Range())
-			p.refuse(p.shadows(n), "a name in its @dag function would clash with one outside it")
+		if isSimple = call != nil && len(n.Decorators) == 1; isSimple {
+			p.owner, p.block = n, n.Body
+			p.gone = append(p.gone, syntax.Span{Start: syntax.Extent(n).Start, End: p.colonAfter(max(n.NameSpan.End, n.Args.End))}, call.Range())
 		}
 	}
-	p.refuse(!isSimple || p.Parent(statement) != syntax.Node(p.Tree), "the DAG is not made by one simple statement at the top level")
+	delete(p.parts, nil)
+	isShared := slices.ContainsFunc(p.flows, func(other *plainFlow) bool { return other != p && other.DAG.Place == p.DAG.Place })
+	p.refuse(!isSimple || isShared || p.Parent(statement) != syntax.Node(p.Tree), "the DAG is made by a loop, a factory or a condition")
 }
 
-// onlyCall returns the top-level statement that calls a function, if that is all that is done with it, or nil.
-func (p *plainFlow) onlyCall(function *syntax.FunctionDef) syntax.Node {
-	uses := p.Binding(function).Uses
-	if len(uses) != 1 {
+// onlyCall returns the top-level statement that calls a function with no arguments, if that is all that is done with it, or nil.
+func (f *plainFile) onlyCall(function *syntax.FunctionDef) syntax.Node {
+	uses := slices.DeleteFunc(slices.Clone(f.Binding(function).Uses), func(use *syntax.Name) bool { return use.Start < function.End })
+	if len(uses) == 0 {
 		return nil
 	}
-	call, isCall := p.Parent(uses[0]).(*syntax.Call)
-	if statement := p.Parent(call); isCall && p.Parent(statement) == syntax.Node(p.Tree) {
+	call, isCall := f.Parent(uses[0]).(*syntax.Call)
+	if statement := f.Parent(call); isCall && len(call.Args)+len(call.Keywords) == 0 && f.Parent(statement) == syntax.Node(f.Tree) {
 		return statement
 	}
 	return nil
 }
 
-// shadows reports whether a function's variables would clash with other names if they stood at the top level.
-func (p *plainFlow) shadows(function *syntax.FunctionDef) bool {
-	for name := range p.Scope(function).Variables {
-		if p.topLevel(name) != nil {
-			return true
+// colonAfter returns the offset after the colon that ends the header of a block.
+func (f *plainFile) colonAfter(offset int) int {
+	return offset + strings.IndexByte(f.Tree.File.Text[offset:], ':') + 1
+}
+
+// findStatements sorts the statements around the tasks into those that only wire them, and those that can stand at the top level.
+func (f *plainFile) findStatements() {
+	for _, p := range f.flows {
+		p.findParts()
+	}
+	for _, p := range f.flows {
+		if p.owner != nil {
+			p.sortBlock(p.block, nil)
 		}
 	}
-	return slices.ContainsFunc(p.Uses, func(use *syntax.Name) bool { // a builtin, used elsewhere
-		return p.binding(use) == nil && slices.ContainsFunc(function.Body, func(s syntax.Stmt) bool {
-			inner, ok := s.(*syntax.FunctionDef)
-			return ok && inner.Name == use.ID
-		})
-	})
-}
-
-func (p *plainFlow) isWiring(statement syntax.Stmt) bool {
-	switch n := statement.(type) {
-	case *syntax.Assign:
-		name, ok := n.Targets[0].(*syntax.Name)
-		if task := p.calls[n.Value]; task != nil && ok && len(n.Targets) == 1 && len(p.binding(name).Binders) == 1 {
-			task.variable = name.ID
-			return true
+	f.flows[0].sortBlock(f.Tree.Body, nil)
+	for _, s := range f.sites {
+		s.isWired = s.isWired || slices.ContainsFunc(f.gone, func(span syntax.Span) bool { return span.Contains(s.call.Span) })
+	}
+	for _, p := range f.flows {
+		for _, s := range p.tasks {
+			f.refuse(!s.isWired, "the task %s is made by a function, or under a condition", s.ID)
+			f.refuse(s.isWired && s.loop == nil && len(s.copies) > 1, "the task %s is made more than once", s.ID)
 		}
-	case *syntax.ExprStmt:
-		return p.onlyWires(n.Value)
-	case *syntax.With: // A group only names and orders its tasks, which the graph has taken into account.
-		_, endsLine := p.NextLine(p.headerEnd(n))
-		return len(n.Items) == 1 && p.opensGroup(n.Items[0]) && endsLine &&
-			!slices.ContainsFunc(n.Body, func(inner syntax.Stmt) bool { return !p.isWiring(inner) })
 	}
-	return false
+	f.findGlobals()
 }
 
-// headerEnd returns the offset after the colon of a with statement.
-func (p *plainFlow) headerEnd(with *syntax.With) int {
-	end := with.Items[len(with.Items)-1].End
-	return end + strings.IndexByte(p.Tree.File.Text[end:], ':') + 1
+// findParts follows the tasks and groups into the variables that hold them.
+func (p *plainFlow) findParts() {
+	for _, n := range p.Nodes() {
+		if p.opensGroup(n) {
+			p.parts[p.binding(n.(*syntax.WithItem).Target)] = true
+		}
+	}
+	for count := -1; count != len(p.parts); {
+		count = len(p.parts)
+		for _, n := range p.Nodes() {
+			if assign, ok := n.(*syntax.Assign); ok && p.isPart(assign.Value, nil) {
+				p.parts[p.binding(assign.Targets[0])] = true
+			} else if assign, ok := n.(*syntax.AnnAssign); ok && assign.Value != nil && p.isPart(assign.Value, nil) {
+				p.parts[p.binding(assign.Target)] = true
+			} else if call, ok := n.(*syntax.Call); ok && syntax.LastName(call.Func) == "append" && len(call.Args) == 1 && p.isPart(call.Args[0], nil) {
+				if method, ok := call.Func.(*syntax.Attribute); ok {
+					p.parts[p.binding(method.Value)] = true
+				}
+			}
+			delete(p.parts, nil)
+		}
+	}
 }
 
-// opensGroup reports whether a node is the item of a with statement that makes a group with no default_args.
-func (p *plainFlow) opensGroup(n syntax.Node) bool {
-	item, ok := n.(*syntax.WithItem)
-	if !ok {
-		return false
-	}
-	call, ok := item.Context.(*syntax.Call)
-	return ok && p.symbols[call.Func] != nil && p.symbols[call.Func].Name == "StepGroup" && len(call.Args) <= 1 &&
-		!slices.ContainsFunc(call.Keywords, func(k *syntax.Keyword) bool { return k.Name == "" || k.Name == "default_args" })
-}
-
-// taskOf returns the task that an expression stands for, or nil.
-func (p *plainFlow) taskOf(e syntax.Node) *plainTask {
-	if output, ok := e.(*syntax.Attribute); ok && output.Attr == "output" {
-		e = output.Value
-	}
-	if b := p.binding(e); b != nil && b.Value() != nil {
-		e = b.Value()
-	}
-	return p.calls[e]
-}
-
-func (p *plainFlow) onlyWires(e syntax.Expr) bool {
+// isPart reports whether an expression does nothing but make, name and order tasks. It tells found of each loop in it.
+func (f *plainFile) isPart(e syntax.Expr, found func(*loop)) bool {
 	all := func(parts ...syntax.Expr) bool {
-		return len(parts) > 0 && !slices.ContainsFunc(parts, func(part syntax.Expr) bool { return !p.onlyWires(part) })
-	}
-	if p.taskOf(e) != nil {
-		return true
+		return len(parts) > 0 && !slices.ContainsFunc(parts, func(part syntax.Expr) bool { return !f.isPart(part, found) })
 	}
 	switch e := e.(type) {
 	case *syntax.Name:
-		b := p.binding(e)
-		return b != nil && len(b.Binders) == 1 && p.opensGroup(b.Binders[0].Parent)
+		return f.parts[f.binding(e)]
 	case *syntax.BinOp:
-		return (e.Op == syntax.RShift || e.Op == syntax.LShift) && all(e.Left, e.Right)
+		return (e.Op == syntax.RShift || e.Op == syntax.LShift || e.Op == syntax.Add) && all(e.Left, e.Right)
 	case *syntax.List:
 		return all(e.Elts...)
 	case *syntax.Tuple:
 		return all(e.Elts...)
+	case *syntax.Starred:
+		return all(e.Value)
+	case *syntax.Attribute:
+		return e.Attr == "output" && all(e.Value)
+	case *syntax.Subscript:
+		_, isKey := syntax.StringOf(e.Slice)
+		return isKey && all(e.Value)
+	case *syntax.ListComp:
+		clause := e.Generators[0]
+		isLoop := len(e.Generators) == 1 && clause.Ifs == nil && f.sites[e.Elt] != nil
+		if isLoop && found != nil {
+			found(&loop{node: e, target: clause.Target, iter: clause.Iter})
+		}
+		return isLoop
 	case *syntax.Call:
-		if symbol := p.symbols[e.Func]; symbol != nil && symbol.Name == "Label" {
+		if symbol := f.symbols[e.Func]; f.sites[e] != nil || symbol != nil && symbol.Name == "Label" {
 			return true
 		} else if symbol != nil {
 			return symbol.Module == "graph" && !symbol.IsClass && len(e.Keywords) == 0 && all(e.Args...)
 		}
 		method, ok := e.Func.(*syntax.Attribute)
-		return ok && (method.Attr == "set_upstream" || method.Attr == "set_downstream") && all(method.Value) && all(e.Args...)
+		return ok && slices.Contains([]string{"set_upstream", "set_downstream", "append"}, method.Attr) && all(method.Value) && all(e.Args...)
 	}
 	return false
 }
 
-// survives reports whether a span of the source will still be in the file.
-func (p *plainFlow) survives(span syntax.Span) bool {
-	holds := func(outer syntax.Span) bool { return outer.Contains(span) }
-	if slices.ContainsFunc(p.header, holds) {
+func (p *plainFlow) sortBlock(block []syntax.Stmt, in *loop) {
+	for _, statement := range block {
+		at := syntax.Extent(statement).Start
+		start, startsLine := p.LineStart(at)
+		_, endsLine := p.NextLine(statement.Range().End)
+		isTopLevel := p.Parent(statement) == syntax.Node(p.Tree)
+		if isTopLevel && (p.ownedBy(statement) != nil || p.isGone(statement.Range())) {
+			p.refuse(!startsLine || !endsLine, "line %d holds more than one statement", p.line(statement))
+			continue
+		}
+		goes := p.sortStatement(statement, in)
+		p.refuse((goes || !isTopLevel) && (!startsLine || !endsLine), "line %d holds more than one statement", p.line(statement))
+		p.refuse(!isTopLevel && strings.Contains(p.Tree.File.Text[start:at], "\t"), "it is indented with tabs")
+		_, isAssignment := statement.(*syntax.Assign)
+		switch {
+		case goes:
+		case in != nil:
+			p.refuse(!isAssignment, "line %d does more in a loop than make and order tasks", p.line(statement))
+			in.lines = append(in.lines, statement)
+			p.keep(statement)
+		case !isTopLevel:
+			p.refuse(returns(statement), "line %d returns from the DAG's function", p.line(statement))
+		}
+	}
+}
+
+func returns(statement syntax.Stmt) (found bool) {
+	syntax.Inspect(statement, func(n syntax.Node) bool {
+		_, isReturn := n.(*syntax.Return)
+		_, isFunction := n.(*syntax.FunctionDef)
+		found = found || isReturn
+		return !isFunction
+	})
+	return found
+}
+
+func (f *plainFile) ownedBy(statement syntax.Stmt) *plainFlow {
+	for _, p := range f.flows {
+		if p.owner == statement {
+			return p
+		}
+	}
+	return nil
+}
+
+// sortStatement reports whether a statement goes. Of a group, only the header does.
+func (p *plainFlow) sortStatement(statement syntax.Stmt, in *loop) (goes bool) {
+	found := func(inner *loop) {
+		p.refuse(in != nil, "line %d has a loop within a loop", p.line(inner.node))
+		p.enter(inner)
+	}
+	holdsParts := func(target, value syntax.Expr) bool {
+		list, isList := value.(*syntax.List)
+		return p.parts[p.binding(target)] && (p.isPart(value, found) || isList && len(list.Elts) == 0)
+	}
+	switch n := statement.(type) {
+	case *syntax.Assign:
+		goes = len(n.Targets) == 1 && (holdsParts(n.Targets[0], n.Value) || p.takeDescription(n))
+	case *syntax.AnnAssign:
+		goes = holdsParts(n.Target, n.Value)
+	case *syntax.ExprStmt:
+		goes = p.isPart(n.Value, found)
+	case *syntax.Return: // Airflow ignores it
+		goes = p.Parent(n) == syntax.Node(p.owner) && n == p.block[len(p.block)-1] && (n.Value == nil || p.isPart(n.Value, found))
+	case *syntax.Pass:
+		goes = p.Parent(n) != syntax.Node(p.Tree)
+	case *syntax.If:
+		goes = p.isMainGuard(n) && runsDAG(n)
+	case *syntax.With:
+		item := n.Items[0]
+		if _, isName := item.Context.(*syntax.Name); len(n.Items) == 1 && (p.opensGroup(item) || isName && p.parts[p.binding(item.Context)]) {
+			p.gone = append(p.gone, syntax.Span{Start: n.Start, End: p.colonAfter(item.End)})
+			p.sortBlock(n.Body, in)
+			return true
+		}
+	case *syntax.For:
+		if goes = n.Else == nil && slices.ContainsFunc(p.allSites(), func(s *site) bool { return n.Contains(s.call.Span) }); goes {
+			inner := &loop{node: n, target: n.Target, iter: n.Iter}
+			found(inner)
+			p.sortBlock(n.Body, inner)
+		}
+	}
+	if goes {
+		p.gone = append(p.gone, statement.Range())
+	}
+	return goes
+}
+
+func (f *plainFile) allSites() (all []*site) {
+	for _, p := range f.flows {
+		all = append(all, p.tasks...)
+	}
+	return all
+}
+
+func (f *plainFile) enter(l *loop) {
+	f.keep(l.target)
+	f.keep(l.iter)
+	for _, s := range f.allSites() {
+		if l.node.Range().Contains(s.call.Span) {
+			s.loop, l.sites = l, append(l.sites, s)
+		}
+	}
+}
+
+// takeDescription accepts a statement such as load.doc_md = "...".
+func (p *plainFlow) takeDescription(assign *syntax.Assign) bool {
+	target, ok := assign.Targets[0].(*syntax.Attribute)
+	if !ok || target.Attr != "doc_md" && target.Attr != "doc" || !p.parts[p.binding(target.Value)] {
 		return false
 	}
-	if !slices.ContainsFunc(p.wiring, func(s syntax.Stmt) bool { return holds(s.Range()) }) {
-		return true
+	if s, _ := p.siteOf(target.Value); s != nil {
+		s.description = assign.Value
+	} else if len(p.flows) == 1 {
+		p.description = assign.Value
+	} else {
+		return false
 	}
-	// The innermost call decides, as a task's argument may be another's call.
-	var innermost *plainTask
-	for _, t := range p.tasks {
-		if holds(t.call.Span) && (innermost == nil || innermost.call.Contains(t.call.Span)) {
-			innermost = t
-		}
-	}
-	return innermost != nil && slices.ContainsFunc(innermost.arguments, func(k *syntax.Keyword) bool { return holds(k.Value.Range()) })
+	p.keep(assign.Value)
+	return true
 }
 
-// checkWhatRemains requires that the rest of the file can do without a pipeline, the DAG and its tasks.
-func (p *plainFlow) checkWhatRemains() {
-	for _, statement := range p.Tree.Body {
-		if guard, ok := statement.(*syntax.If); ok && p.isMainGuard(guard) && runsDAG(guard) {
-			p.header = append(p.header, guard.Span)
+// opensGroup reports whether a node is the item of a with statement that makes a group with no default_args.
+func (f *plainFile) opensGroup(n syntax.Node) bool {
+	item, ok := n.(*syntax.WithItem)
+	if !ok {
+		return false
+	}
+	call, ok := item.Context.(*syntax.Call)
+	return ok && f.symbols[call.Func] != nil && f.symbols[call.Func].Name == "StepGroup" && len(call.Args) <= 1 &&
+		!slices.ContainsFunc(call.Keywords, func(k *syntax.Keyword) bool { return k.Name == "" || k.Name == "default_args" })
+}
+
+// siteOf returns the site whose result an expression stands for, and the key that is taken from it, if any.
+func (f *plainFile) siteOf(e syntax.Node) (s *site, key string) {
+	switch e := e.(type) {
+	case *syntax.Attribute:
+		if e.Attr == "output" {
+			return f.siteOf(e.Value)
+		}
+	case *syntax.Subscript:
+		if s, inner := f.siteOf(e.Value); s != nil && inner == "" {
+			if key, _ = syntax.StringOf(e.Slice); key != "" {
+				return s, key
+			}
+		}
+	case *syntax.Name:
+		if !f.parts[f.binding(e)] {
+			break
+		}
+		if binders := f.code.Reaching(e); len(binders) == 1 && binders[0].End() <= e.Start {
+			return f.siteOf(binders[0].Value())
 		}
 	}
-	p.findOrphans()
-	for _, use := range p.Uses {
-		b := p.binding(use)
-		if b == nil || !p.survives(use.Span) {
+	return f.sites[e], ""
+}
+
+func (f *plainFile) isGone(span syntax.Span) bool {
+	return slices.ContainsFunc(f.gone, func(outer syntax.Span) bool { return outer.Contains(span) })
+}
+
+func (f *plainFile) isKept(span syntax.Span) bool {
+	return slices.ContainsFunc(f.kept, func(outer syntax.Span) bool { return outer.Contains(span) })
+}
+
+// stays reports whether something still gives a variable a value once the file is written.
+func (f *plainFile) stays(b *binding) bool {
+	return slices.ContainsFunc(b.Binders, func(by resolve.Binder) bool {
+		def, isFunction := by.Node.(*syntax.FunctionDef)
+		return !f.isGone(by.Node.Range()) && (!isFunction || f.ownedBy(def) == nil)
+	})
+}
+
+// findGlobals lists the names of the top level, which those of the @dag functions join.
+func (f *plainFile) findGlobals() {
+	f.globals = map[string]bool{}
+	for name := range f.Top.Variables {
+		b := f.topLevel(name)
+		f.globals[name] = f.stays(b) && !(b.fromAirflow && b.OnlyImported() && !f.addsImport(name))
+	}
+	for _, use := range f.Uses {
+		f.globals[use.ID] = f.globals[use.ID] || f.binding(use) == nil // a builtin
+	}
+	for _, p := range f.flows {
+		function, ok := p.owner.(*syntax.FunctionDef)
+		if !ok {
 			continue
 		}
-		inArgument := slices.ContainsFunc(p.kept, func(kept syntax.Span) bool { return kept.Contains(use.Span) })
-		if e := p.libraryUse(use); e != nil && !inArgument {
-			p.libraryUses = append(p.libraryUses, e)
+		var clashes []string
+		for name, variable := range f.Scope(function).Variables {
+			if b := f.linked(variable); f.stays(b) && !(b.fromAirflow && b.OnlyImported()) {
+				if outer := f.topLevel(name); f.globals[name] && (outer == nil || b.Import == "" || outer.Import != b.Import) {
+					clashes = append(clashes, name)
+				}
+				f.globals[name] = true
+			}
+		}
+		slices.Sort(clashes)
+		f.refuse(clashes != nil, "its @dag function defines %s, which is also a name outside it", strings.Join(clashes, " and "))
+	}
+}
+
+// checkWhatRemains requires that the rest of the file can do without the DAGs and their tasks.
+func (f *plainFile) checkWhatRemains() {
+	for _, use := range f.Uses {
+		b, isGone := f.binding(use), f.isGone(use.Span)
+		if b == nil || isGone && (!f.isKept(use.Span) || f.isAccountedFor(use)) {
 			continue
 		}
-		isTaskFunction := slices.ContainsFunc(p.tasks, func(t *plainTask) bool { return t.Decorator != "" && b.Binders[0].Node == syntax.Node(t.function) })
-		isFuture := inArgument && p.taskOf(use) != nil
-		goesWithDAG := !p.survives(b.Binders[0].Node.Range()) && !p.isDefinition(b) && !isFuture
-		p.refuse(b.fromAirflow || isTaskFunction || goesWithDAG, "line %d uses %s, which is Airflow's or one of the DAG's parts", p.line(use), use.ID)
-		p.refuse(inArgument && len(b.Binders) > 1, "line %d gives a task %s, which is set more than once", p.line(use), use.ID)
-	}
-	for _, made := range p.Edits() {
-		isLibraryUse := slices.ContainsFunc(p.libraryUses, func(e syntax.Expr) bool { return e.Range() == made.Span })
-		p.refuse(p.whyNot == nil && p.survives(made.Span) && !isLibraryUse, "line %d needs flowsteps for a secret, a path or a look-up on import", p.line(made))
+		def, _ := b.Binders[0].Node.(*syntax.FunctionDef)
+		isTask := def != nil && slices.ContainsFunc(def.Decorators, func(e syntax.Expr) bool { return f.isGone(e.Range()) })
+		isPart := f.parts[b] && (!isGone || !f.stays(b)) || !f.stays(b) && !f.isKept(b.Binders[0].Node.Range())
+		isLoopVariable := !isGone && f.isGone(b.Binders[0].Node.Range())
+		f.refuse(isTask || isPart || isLoopVariable, "line %d uses %s, which is one of the DAG's parts", f.line(use), use.ID)
+		setsLater := func(by resolve.Binder) bool { return by.End() > use.Start && !f.isGone(by.Node.Range()) }
+		f.refuse(isGone && len(b.Binders) > 1 && slices.ContainsFunc(b.Binders, setsLater), "line %d gives a task %s, which is set again later", f.line(use), use.ID)
 	}
 }
 
-func (p *plainFlow) isDefinition(b *binding) bool {
-	function, ok := b.Binders[0].Node.(*syntax.FunctionDef)
-	return ok && syntax.Stmt(function) != p.owner
-}
-
-// findOrphans adds to the header the settings, such as default_args, that only the header used.
-func (p *plainFlow) findOrphans() {
-	for _, statement := range slices.Backward(p.Tree.Body) {
-		assign, ok := statement.(*syntax.Assign)
-		if !ok || len(assign.Targets) > 1 || !p.survives(assign.Span) {
-			continue
-		}
-		if b := p.binding(assign.Targets[0]); b != nil && len(b.Binders) == 1 && p.isOrphan(b) {
-			p.header = append(p.header, assign.Span)
+// isAccountedFor reports whether a name in an argument stands for a task's result or a parameter of the flow, or is in another task's call.
+func (f *plainFile) isAccountedFor(use *syntax.Name) bool {
+	for n := syntax.Node(use); n != nil; n = f.Parent(n) {
+		if s := f.sites[n]; s != nil {
+			isWritten := func(a *argument) bool { return a.expr != nil && a.expr.Range().Contains(use.Span) }
+			isReplaced := func(a *argument) bool {
+				return slices.ContainsFunc(a.inputs, func(in input) bool { return in.at.Contains(use.Span) })
+			}
+			inCallee := s.callee != nil && s.callee.Range().Contains(use.Span)
+			return slices.ContainsFunc(s.arguments, isReplaced) || inCallee && s.Decorator != "" ||
+				!inCallee && !slices.ContainsFunc(s.arguments, isWritten) && !s.optionsUse(use)
 		}
 	}
-}
-
-func (p *plainFlow) isOrphan(b *binding) bool {
-	return len(b.Uses) > 0 && !slices.ContainsFunc(b.Uses, func(use *syntax.Name) bool { return p.survives(use.Span) })
+	return false
 }

@@ -1,348 +1,363 @@
 package convert
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/rewrite"
 	"dagwright/internal/python/syntax"
 )
 
-const (
-	emptyHelper = `
+// plainModule is where plain flows import their helpers from.
+const plainModule = "plain"
 
-@%[1]s(cache_policy=%[2]s)
-def %[3]s() -> None:
-    """A point in the flow that other tasks wait for."""
-`
-	defaultRetryDelay = 5 * time.Minute
-)
+// write takes the declarations out of the file, and adds the tasks and the flows. The translation of Airflow's other names stays.
+func (f *plainFile) write() {
+	f.supportModules = append(f.supportModules, plainModule)
+	for _, added := range f.Added() {
+		f.globals[added.Local] = true
+	}
+	f.nameDefinitions()
+	f.collectComments()
+	f.editFunctions()
+	var text strings.Builder
+	for _, p := range f.flows {
+		text.WriteString(p.defineRenderer())
+		definitions, callees := p.defineTasks()
+		text.WriteString(definitions + "\n\n" + p.flowFunction(callees))
+		p.Form = FormPlain
+	}
+	f.removeDeclarations(f.Tree.Body) // last, since what was moved is read with the edits in it
+	f.Append(text.String())
+	if slices.ContainsFunc(f.Tree.Body, func(s syntax.Stmt) bool { _, ok := s.(*syntax.If); return ok && f.isGone(s.Range()) }) {
+		f.Append(mainGuard(f.flows[0].Flow))
+	}
+	f.tidy()
+}
 
-// inOrder returns the tasks in the order of the source, except that each follows those that it waits for.
-func (p *plainFlow) inOrder() []*plainTask {
-	var ordered []*plainTask
-	seen := map[*plainTask]bool{}
-	var add func(t *plainTask)
-	add = func(t *plainTask) {
-		if seen[t] {
-			return
+func (f *plainFile) addsImport(local string) bool {
+	return slices.ContainsFunc(f.Added(), func(a rewrite.Import) bool { return a.Local == local })
+}
+
+// nameDefinitions names the tasks first, then the flows, then the variables.
+func (f *plainFile) nameDefinitions() {
+	for _, p := range f.flows {
+		for _, declared := range p.params {
+			f.globals[declared.name] = true
 		}
-		seen[t] = true
-		for _, earlier := range p.tasks {
-			if slices.Contains(t.Upstream, earlier.ID) {
-				add(earlier)
+		for _, s := range p.order {
+			if s.loop != nil {
+				for _, node := range append([]syntax.Node{s.loop.target}, nodesOf(s.loop.lines)...) {
+					syntax.Inspect(node, func(n syntax.Node) bool {
+						if name, ok := n.(*syntax.Name); ok {
+							f.globals[name.ID] = true
+						}
+						return true
+					})
+				}
 			}
 		}
-		ordered = append(ordered, t)
 	}
-	for _, t := range p.tasks {
-		add(t)
+	f.spellOwn("prefect", "task")
+	f.spellOwn("prefect", "flow")
+	reserved := []string{"shell", "run_step", "dated", "callback", "with_context", "announce", "unmapped", "render"}
+	for _, v := range flowVariables {
+		reserved = append(reserved, v[0])
 	}
-	return ordered
-}
-
-func retriesOf(t *plainTask) int {
-	if a := t.Arguments.Get("retries"); a != nil {
-		n, _ := a.Value.Number()
-		return int(n)
+	reserved = slices.DeleteFunc(reserved, func(name string) bool { return f.globals[name] })
+	for _, name := range reserved {
+		f.globals[name] = true
 	}
-	return 0
-}
-
-func retryOptions(t *plainTask) []string {
-	if retriesOf(t) <= 0 {
-		return nil
-	}
-	delay := defaultRetryDelay
-	if a := t.Arguments.Get("retry_delay"); a != nil {
-		delay, _ = a.Value.Duration()
-	}
-	return []string{"retries=" + strconv.Itoa(retriesOf(t)), "retry_delay_seconds=" + strconv.FormatFloat(delay.Seconds(), 'f', -1, 64)}
-}
-
-// write replaces the edits that were planned for the support form.
-func (p *plainFlow) write() {
-	p.keepLibraryUses()
-	for name := range p.Top.Variables {
-		b := p.topLevel(name)
-		if b.fromAirflow && b.OnlyImported() && !slices.ContainsFunc(p.Added(), func(a rewrite.Import) bool { return a.Local == name }) || b.Binders[0].Node == syntax.Node(p.owner) {
-			p.SetTaken(name, false)
+	for _, p := range f.flows {
+		for _, s := range p.order {
+			if f.decoratesInPlace(s) {
+				s.name = s.own.def.Name
+			} else {
+				s.name = f.freshGlobal(p.taskName(s), "_task")
+			}
 		}
 	}
-	for _, name := range []string{"task", "flow"} { // a function's own variables do not hide these from the flow
-		if p.topLevel(name) == nil && !slices.ContainsFunc(p.body(), func(s syntax.Stmt) bool { return p.binds(s, name) }) {
-			p.SetTaken(name, false)
+	for _, p := range f.flows {
+		name := identifier(p.DAGID)
+		if function, ok := p.owner.(*syntax.FunctionDef); ok {
+			name = function.Name
+		}
+		p.function = f.freshGlobal(name, "_flow")
+	}
+	for _, p := range f.flows {
+		p.nameFutures()
+	}
+	for _, name := range reserved {
+		f.globals[name] = false
+	}
+}
+
+func nodesOf(statements []syntax.Stmt) (nodes []syntax.Node) {
+	for _, statement := range statements {
+		nodes = append(nodes, statement)
+	}
+	return nodes
+}
+
+// taskName is a site's id, or in a loop what all its ids share.
+func (p *plainFlow) taskName(s *site) string {
+	name := bare(firstID(s))
+	for _, t := range s.copies {
+		for !strings.HasPrefix(bare(t.ID), name) {
+			name = name[:max(strings.LastIndexAny(name, "_-"), 0)]
 		}
 	}
-	name := identifier(p.flow.DAGID)
-	if function, ok := p.owner.(*syntax.FunctionDef); ok {
-		name = function.Name
+	if assign, ok := p.Parent(s.call).(*syntax.Assign); name == "" && ok {
+		return syntax.LastName(assign.Targets[0])
 	}
-	for _, declared := range p.params {
-		p.SetTaken(declared.name, true)
-	}
-	for _, variable := range append(p.dates, "logical_date") {
-		p.SetTaken(variable, true)
-	}
-	p.flow.function = p.Fresh(name, "_flow")
-
-	comments, docstring := p.removeDeclarations()
-	callees := p.defineTasks()
-	dates := p.dateLines()
-	options := []string{"name=" + quote(p.flow.DAGID), "log_prints=True"}
-	signature := []string{"logical_date: " + p.Spell("datetime", "datetime") + " | None = None"}
-	if len(p.params) > 0 {
-		options, signature = append(options, "validate_parameters=False"), append(signature, "*") // Prefect would turn 2 into 2.0 for a float
-	}
-	for _, declared := range p.params {
-		signature = append(signature, declared.name+": "+declared.annotation+" = "+declared.literal)
-	}
-	p.Append("\n\n" + comments + wrapped("", "@"+p.Spell("prefect", "flow"), options, "") + p.datedLine())
-	p.Append(wrapped("", "def "+p.flow.function, signature, ":") + docstring + dates + p.flowBody(callees))
-	if slices.ContainsFunc(p.Tree.Body, func(s syntax.Stmt) bool { _, ok := s.(*syntax.If); return ok && !p.survives(s.Range()) }) {
-		p.Append(mainGuard(p.flow))
-	}
-	p.dropUnusedImports()
+	return identifier(name)
 }
 
-func (p *plainFlow) body() []syntax.Stmt {
-	switch owner := p.owner.(type) {
-	case *syntax.With:
-		return owner.Body
-	case *syntax.FunctionDef:
-		return owner.Body
+// freshGlobal takes a name that the top level does not have. Functions may have it for something of their own.
+func (f *plainFile) freshGlobal(name, suffix string) string {
+	for other, isTaken := range f.globals {
+		if strings.HasPrefix(other, name) {
+			f.SetTaken(other, isTaken)
+		}
 	}
-	return nil
+	f.SetTaken(name, f.globals[name])
+	f.SetTaken(name+suffix, f.globals[name+suffix])
+	name = f.Fresh(name, suffix)
+	f.globals[name] = true
+	return name
 }
 
-func (p *plainFlow) binds(statement syntax.Stmt, name string) bool {
-	if function, ok := statement.(*syntax.FunctionDef); ok {
-		return function.Name == name
-	}
-	assign, ok := statement.(*syntax.Assign)
-	return ok && syntax.LastName(assign.Targets[0]) == name
+// spellOwn is Spell for a name that only the top level and the generated functions use.
+func (f *plainFile) spellOwn(library, name string) string {
+	f.SetTaken(name, f.globals[name])
+	local := f.Spell(library, name)
+	f.globals[local] = true
+	return local
 }
 
-func (p *plainFlow) commentsIn(span syntax.Span, indent string) (lines []string) {
-	for _, comment := range p.Tree.Comments {
-		if span.Contains(comment) && !slices.ContainsFunc(p.kept, func(kept syntax.Span) bool { return kept.Contains(comment) }) {
-			lines = append(lines, indent+p.Source(comment)+"\n")
+func (f *plainFile) spellPlain(name string) string {
+	return f.spellOwn("flowsteps."+plainModule, name)
+}
+
+func (f *plainFile) spellDatetime() string {
+	if b := f.topLevel("datetime"); b != nil && f.globals["datetime"] && !strings.HasPrefix(b.Import, "datetime") { // pendulum's is a function
+		return f.SpellAs("datetime", "datetime", "DateTime")
+	}
+	return f.spellOwn("datetime", "datetime")
+}
+
+// moved is text for a node that is written at the left margin.
+func (f *plainFile) moved(n syntax.Node, more ...rewrite.Edit) string {
+	start, _ := f.LineStart(n.Range().Start)
+	line := f.Tree.File.Text[start:n.Range().Start]
+	indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
+	text := relined(f.text(n, more...), func(line string) string { return strings.TrimPrefix(line, indent) })
+	_, isStatement := n.(syntax.Stmt)
+	if _, err := syntax.ParseBytes("", []byte(text+"\n")); err != nil && !isStatement { // its lines were held together by brackets around it
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func (p *plainFlow) defineRenderer() string {
+	if p.renderer == "" {
+		return ""
+	}
+	p.renderer = p.freshGlobal(p.renderer, "_template")
+	arguments := []string{"__file__"}
+	for _, names := range rendererSettings {
+		if a := p.DAG.Arguments.Get(names[1]); a != nil && !equalsLiteral(a.Value, "None") {
+			arguments = append(arguments, names[0]+"="+p.moved(p.expression(a.Place)))
+		}
+	}
+	return "\n\n" + wrapped("", p.renderer+" = "+p.spellPlain("Templates"), arguments, "")
+}
+
+func (f *plainFile) commentsIn(span syntax.Span) (lines []string) {
+	first, _ := slices.BinarySearchFunc(f.Tree.Comments, span.Start, func(c syntax.Span, at int) int { return c.Start - at })
+	for _, comment := range f.Tree.Comments[first:] {
+		if comment.End > span.End {
+			break
+		} else if !f.isKept(comment) {
+			lines = append(lines, f.Source(comment)+"\n")
 		}
 	}
 	return lines
 }
 
-// removeDeclarations takes the DAG and its wiring out of the source, and moves the rest of its block to the top level.
-// It returns the comments that were about the DAG, and its docstring. The wiring's comments go to its tasks.
-func (p *plainFlow) removeDeclarations() (comments, docstring string) {
-	var orphaned []string
-	var walk func(block []syntax.Stmt, from int)
-	walk = func(block []syntax.Stmt, from int) {
-		for i, statement := range block {
-			start, _ := p.LineStart(syntax.Extent(statement).Start)
-			end, _ := p.NextLine(statement.Range().End)
-			region := syntax.Span{Start: min(from, start), End: end}
-			_, isDocstring := syntax.Docstring(block[:1])
-			group, isGroup := statement.(*syntax.With)
-			isWiring := slices.ContainsFunc(p.wiring, func(s syntax.Stmt) bool { return s.Range().Contains(statement.Range()) })
-			switch from = end; {
-			case statement == p.owner:
-				headerEnd := p.header[0].End
-				if function, ok := p.owner.(*syntax.FunctionDef); ok {
-					headerEnd = function.NameSpan.End
-				}
-				headerEnd, _ = p.NextLine(headerEnd + strings.IndexByte(p.Tree.File.Text[headerEnd:], ':'))
-				region.End = headerEnd
-				comments += strings.Join(p.commentsIn(region, ""), "")
-				p.Overwrite(region, "")
-				walk(p.body(), headerEnd)
-			case isGroup && isWiring:
-				region.End, _ = p.NextLine(p.headerEnd(group))
-				orphaned = append(orphaned, p.commentsIn(region, "    ")...)
-				p.Overwrite(region, "")
-				walk(group.Body, region.End)
-			case isWiring:
-				orphaned = append(orphaned, p.commentsIn(region, "    ")...)
-				if at := slices.IndexFunc(p.tasks, func(t *plainTask) bool { return region.Contains(t.call.Span) }); at >= 0 {
-					p.tasks[at].comments, orphaned = orphaned, nil
-				}
-				p.Overwrite(region, "")
-			case !p.survives(statement.Range()):
-				comments += strings.Join(p.commentsIn(region, ""), "")
-				p.Overwrite(region, "")
-			case p.Parent(statement) != syntax.Node(p.owner):
-			case i == 0 && isDocstring:
-				docstring = "    " + p.Source(statement) + "\n"
-				p.Replace(syntax.Span{Start: start, End: end}, "")
-			default:
-				p.hoist(statement, region)
+// eachDeclaration visits the statements of the DAGs' blocks and of the top level, each with its lines and the comments above.
+// Of a statement whose body moves out, that is only its header.
+func (f *plainFile) eachDeclaration(block []syntax.Stmt, from int, visit func(statement syntax.Stmt, region syntax.Span, goes bool)) {
+	for _, statement := range block {
+		start, _ := f.LineStart(syntax.Extent(statement).Start)
+		end, _ := f.NextLine(statement.Range().End)
+		region, body := syntax.Span{Start: min(from, start), End: end}, []syntax.Stmt(nil)
+		from = end
+		if p := f.ownedBy(statement); p != nil {
+			body = p.block
+		} else if with, ok := statement.(*syntax.With); ok && f.isGone(syntax.Span{Start: with.Start, End: with.Start + 1}) {
+			body = with.Body
+		}
+		if body == nil {
+			visit(statement, region, f.isGone(statement.Range()))
+			continue
+		}
+		header := f.gone[slices.IndexFunc(f.gone, func(span syntax.Span) bool { return span.Start == syntax.Extent(statement).Start })]
+		region.End, _ = f.NextLine(f.colonAfter(header.End - 1))
+		visit(statement, region, true)
+		f.eachDeclaration(body, region.End, visit)
+	}
+}
+
+// collectComments gives those of the statements that go to the task that they are about, or else to the flow.
+func (f *plainFile) collectComments() {
+	var pending []string
+	p := f.flows[0]
+	f.eachDeclaration(f.Tree.Body, len(f.Tree.File.Text), func(statement syntax.Stmt, region syntax.Span, goes bool) {
+		if !goes {
+			return
+		}
+		pending = append(pending, f.commentsIn(region)...)
+		var first *site
+		syntax.Inspect(statement, func(n syntax.Node) bool {
+			if s := f.sites[n]; first == nil && s != nil && region.Contains(s.call.Span) && !s.isDropped {
+				first = s
 			}
+			return first == nil
+		})
+		_, isGroup := statement.(*syntax.With)
+		makesDAG := slices.IndexFunc(f.flows, func(p *plainFlow) bool {
+			return region.Contains(syntax.Span{Start: p.DAG.Place.Start, End: p.DAG.Place.End})
+		})
+		switch {
+		case first != nil:
+			first.comments, pending = pending, nil
+		case makesDAG >= 0:
+			p = f.flows[makesDAG]
+			p.comments, pending = p.comments+strings.Join(pending, ""), nil
+		case !isGroup:
+			p.wiringComments, pending = p.wiringComments+indented(pending, "    "), nil
 		}
-	}
-	walk(p.Tree.Body, len(p.Tree.File.Text))
-	for _, line := range orphaned {
-		comments += strings.TrimLeft(line, " ")
-	}
-	return comments, docstring
+	})
 }
 
-// hoist moves a statement out one level, with the comments above it. The lines of its strings stay as they are.
-func (p *plainFlow) hoist(statement syntax.Stmt, region syntax.Span) {
-	text := p.Tree.File.Text
-	start, _ := p.LineStart(syntax.Extent(statement).Start)
-	width := syntax.Extent(statement).Start - start
-	at, _ := p.LineStart(region.End - len(strings.TrimLeft(text[region.Start:region.End], " \t\r\n")))
-	gap := "\n"
-	if _, isFunction := statement.(*syntax.FunctionDef); isFunction {
-		gap = "\n\n"
+// hoistedBy returns by how many columns a statement moves to reach the top level, or 0 if it is not one that moves by itself.
+func (f *plainFile) hoistedBy(statement syntax.Stmt) int {
+	parent, isStatement := f.Parent(statement).(syntax.Stmt)
+	if !isStatement {
+		return 0
 	}
-	p.Replace(syntax.Span{Start: region.Start, End: at}, gap)
-	for ; at < region.End; at, _ = p.NextLine(at) {
-		if strings.HasPrefix(text[at:], strings.Repeat(" ", width)) && !p.inString(at) {
-			p.Replace(syntax.Span{Start: at, End: at + width}, "")
+	_, isWith := parent.(*syntax.With)
+	if f.ownedBy(parent) == nil && (!isWith || !f.isGone(syntax.Span{Start: parent.Range().Start, End: parent.Range().Start + 1})) {
+		return 0
+	}
+	start, _ := f.LineStart(syntax.Extent(statement).Start)
+	return syntax.Extent(statement).Start - start
+}
+
+func (f *plainFile) removeDeclarations(top []syntax.Stmt) {
+	f.eachDeclaration(top, len(f.Tree.File.Text), func(statement syntax.Stmt, region syntax.Span, goes bool) {
+		isDocstring := slices.ContainsFunc(f.flows, func(p *plainFlow) bool { return p.ownDocstring() == syntax.Node(statement) })
+		if goes || isDocstring {
+			f.Overwrite(region, "")
+		} else if width := f.hoistedBy(statement); width > 0 {
+			f.hoist(region, width)
+		}
+	})
+}
+
+// hoist moves some lines to the left. Those within strings stay as they are.
+func (f *plainFile) hoist(region syntax.Span, width int) {
+	text, overwritten := f.Tree.File.Text, slices.DeleteFunc(slices.Clone(f.Edits()), func(e rewrite.Edit) bool { return !region.Contains(e.Span) })
+	for at := region.Start; at < region.End; at, _ = f.NextLine(at) {
+		isEdited := slices.ContainsFunc(overwritten, func(e rewrite.Edit) bool { return e.Start < at+width && at < e.End })
+		if strings.HasPrefix(text[at:], strings.Repeat(" ", width)) && !f.inString(at) && !isEdited {
+			f.Replace(syntax.Span{Start: at, End: at + width}, "")
 		}
 	}
 }
 
-func (p *plainFlow) inString(offset int) bool {
-	n := p.NodeAt(syntax.Span{Start: offset, End: offset + 1})
-	_, inFString := resolve.Enclosing[*syntax.JoinedStr](p.Module, n)
+func (f *plainFile) inString(offset int) bool {
+	n := f.NodeAt(syntax.Span{Start: offset, End: offset + 1})
+	_, inFString := resolve.Enclosing[*syntax.JoinedStr](f.Module, n)
 	_, isLiteral := n.(*syntax.Constant)
-	_, isDocstring := p.Parent(n).(*syntax.ExprStmt)
+	_, isDocstring := f.Parent(n).(*syntax.ExprStmt)
 	return inFString || (isLiteral && !isDocstring)
 }
 
-// defineTasks makes Prefect tasks of the functions, adds the helpers, and returns how each task is submitted.
-func (p *plainFlow) defineTasks() map[*plainTask]string {
-	decorator, oncePerRun := p.Spell("prefect", "task"), p.spellRuns("ONCE_PER_RUN")
-	callees, helpers := map[*plainTask]string{}, map[string]string{}
-	for _, t := range p.tasks {
-		options := append([]string{"name=" + quote(t.ID)}, retryOptions(t)...)
-		if t.function == nil {
-			if helpers[t.step] == "" && t.step == "BashStep" {
-				helpers[t.step] = p.Fresh("shell", "_task")
-				skip := ""
-				if p.runsPrograms {
-					skip = fmt.Sprintf(shellSkip, p.Spell("prefect.states", "Cancelled"))
-				}
-				p.Append(fmt.Sprintf(shellHelper, decorator, oncePerRun, helpers[t.step], p.Spell("tempfile", "TemporaryDirectory"), p.SpellModule("subprocess"), skip, p.spellRuns("environment")))
-			} else if helpers[t.step] == "" {
-				helpers[t.step] = p.Fresh("milestone", "_task")
-				p.Append(fmt.Sprintf(emptyHelper, decorator, oncePerRun, helpers[t.step]))
-			}
-			callees[t] = helpers[t.step] + ".with_options(" + strings.Join(options, ", ") + ")"
+// tidy reads the result, to remove the settings and imports that only the declarations used, and to space what has moved.
+func (f *plainFile) tidy() {
+	wasUsed := map[string]bool{}
+	for _, use := range f.Uses {
+		wasUsed[use.ID] = true
+	}
+	for _, added := range f.Added() {
+		wasUsed[added.Local] = true
+	}
+	for f.reread() && f.dropUnused(wasUsed) {
+	}
+	text := f.Tree.File.Text
+	for i, statement := range f.Tree.Body[1:] {
+		end, isAlone := f.NextLine(f.Tree.Body[i].Range().End)
+		next, _ := f.LineStart(len(text) - len(strings.TrimLeft(text[end:], " \t\r\n")))
+		isApart := isDefinition(statement) || isDefinition(f.Tree.Body[i])
+		if blank := strings.Count(text[end:next], "\n"); isAlone && text[next] != ' ' && (isApart && blank != 2 || blank > 2) {
+			f.Replace(syntax.Span{Start: end, End: next}, "\n\n")
+		}
+	}
+}
+
+func isDefinition(statement syntax.Stmt) bool {
+	switch statement.(type) {
+	case *syntax.FunctionDef, *syntax.ClassDef:
+		return true
+	}
+	return false
+}
+
+// reread starts again from the text as edited. If that fails, the edits stay, and rendering reports their conflict.
+func (f *plainFile) reread() bool {
+	text, err := f.render()
+	if err != nil {
+		return false
+	}
+	tree, err := syntax.ParseBytes(f.Tree.File.Path, []byte(text))
+	if err == nil {
+		f.File, f.standIns = rewrite.New(tree, f.Sections), nil
+	}
+	return err == nil
+}
+
+func (f *plainFile) dropUnused(wasUsed map[string]bool) (dropped bool) {
+	for name, b := range f.Top.Variables {
+		if len(b.Uses) > 0 || !wasUsed[name] || len(b.Binders) > 1 {
 			continue
 		}
-		if t.respellsSignature {
-			p.writePulls(t)
-		}
-		b := p.binding(t.function)
-		users := slices.DeleteFunc(slices.Clone(p.tasks), func(other *plainTask) bool { return other.function != t.function })
-		switch {
-		case len(b.Uses) > len(users): // it is also called as a plain function
-			callees[t] = decorator + "(" + strings.Join(slices.Concat([]string{b.Name}, options, []string{"cache_policy=" + oncePerRun}), ", ") + ")"
-			continue
-		case len(users) > 1:
-			callees[t], options = b.Name+".with_options("+strings.Join(options, ", ")+")", nil
-		case t.ID == b.Name:
-			callees[t], options = b.Name, options[1:]
-		default:
-			callees[t] = b.Name
-		}
-		if line := decorator + "(" + strings.Join(append(options, "cache_policy="+oncePerRun), ", ") + ")"; t != users[0] {
-			continue
-		} else if t.Decorator != "" {
-			p.Overwrite(t.function.Decorators[0].Range(), line)
-		} else {
-			p.Replace(syntax.Span{Start: t.function.Start, End: t.function.NameSpan.Start}, "@"+line+"\ndef ")
+		if alias, ok := b.Binders[0].Node.(*syntax.Alias); ok && f.Parent(b.Binders[0].Parent) == syntax.Node(f.Tree) {
+			dropped = f.DropImport(alias) || dropped
+			f.foreign = slices.DeleteFunc(f.foreign, func(dotted string) bool { return dotted == b.Import })
+		} else if assign, ok := b.Binders[0].Parent.(*syntax.Assign); ok && len(assign.Targets) == 1 && f.Parent(assign) == syntax.Node(f.Tree) {
+			f.removeWithComments(assign)
+			dropped = true
 		}
 	}
-	return callees
+	return dropped
 }
 
-func (p *plainFlow) flowBody(callees map[*plainTask]string) string {
-	ordered := p.inOrder()
-	for _, t := range ordered {
-		if t.variable == "" {
-			t.variable = p.Fresh(identifier(t.ID), "_run")
+// removeWithComments removes a top-level statement, and the comments right above it.
+func (f *plainFile) removeWithComments(statement syntax.Stmt) {
+	start, startsLine := f.LineStart(statement.Range().Start)
+	end, endsLine := f.NextLine(statement.Range().End)
+	if !startsLine || !endsLine {
+		f.Remove(statement)
+		return
+	}
+	for _, comment := range slices.Backward(f.Tree.Comments) {
+		above, isAlone := f.LineStart(comment.Start)
+		if below, _ := f.NextLine(comment.End); below == start && isAlone && above > 0 {
+			start = above
 		}
 	}
-	var body strings.Builder
-	var results []string
-	hasJoin := slices.ContainsFunc(ordered, func(t *plainTask) bool { return len(t.Upstream) > 1 })
-	for _, t := range ordered {
-		var arguments, waits []string
-		passed := map[string]bool{}
-		for _, argument := range t.arguments {
-			arguments = append(arguments, strings.TrimPrefix(argument.Name+"=", "=")+cmp.Or(t.respelled[argument.Value], p.argumentText(argument.Value, passed)))
-		}
-		for _, pulled := range t.pulls {
-			from := ordered[slices.IndexFunc(ordered, func(other *plainTask) bool { return other.ID == pulled.from })]
-			arguments, passed[from.ID] = append(arguments, pulled.variable.Name+"="+from.variable), true
-		}
-		arguments = append(arguments, t.supplied...)
-		for _, earlier := range ordered {
-			if slices.Contains(t.Upstream, earlier.ID) && !passed[earlier.ID] {
-				waits = append(waits, earlier.variable)
-			}
-		}
-		if waits != nil {
-			arguments = append(arguments, "wait_for=["+strings.Join(waits, ", ")+"]")
-		}
-		body.WriteString(strings.Join(t.comments, "") + wrapped("    ", t.variable+" = "+callees[t]+".submit", arguments, ""))
-		// After a failure a join gives up at once, and Prefect would cancel its other branches if the flow did not wait for them.
-		if hasJoin || p.runsPrograms || len(t.Downstream) == 0 {
-			results = append(results, t.variable)
-		}
-	}
-	return body.String() + p.ending(results)
-}
-
-// ending returns the lines that decide the flow's state from some futures.
-func (p *plainFlow) ending(futures []string) string {
-	list := "[" + strings.Join(futures, ", ") + "]"
-	if len(list) > rewrite.LineWidth-len("    return ") {
-		list = "[\n        " + strings.Join(futures, ",\n        ") + ",\n    ]"
-	}
-	if p.runsPrograms {
-		runs := p.Fresh("runs", "_made")
-		return "    " + runs + " = " + list + "\n    " + p.Spell("prefect.futures", "wait") + "(" + runs + ")\n" +
-			"    # The flow fails if it returns a failed task. A skipped one is left out.\n" +
-			"    return [run for run in " + runs + " if run.state.is_failed() or run.state.is_crashed()]\n"
-	}
-	if len(futures) == 1 {
-		list = futures[0]
-	}
-	return "    # The flow waits for what it returns, and fails if any of that does.\n    return " + list + "\n"
-}
-
-// argumentText returns an argument with a future's name in place of each task, and notes those tasks.
-func (p *plainFlow) argumentText(e syntax.Expr, passed map[string]bool) string {
-	var futures []rewrite.Edit
-	syntax.Inspect(e, func(n syntax.Node) bool {
-		t := p.taskOf(n)
-		if t != nil {
-			futures, passed[t.ID] = append(futures, rewrite.Edit{Span: n.Range(), Text: t.variable}), true
-		}
-		return t == nil
-	})
-	text, _ := rewrite.Apply(p.Tree.File, e.Range(), futures) // no future lies within another
-	return text
-}
-
-// dropUnusedImports removes those that only the DAG's declaration used.
-func (p *plainFlow) dropUnusedImports() {
-	for _, n := range p.Nodes() {
-		if alias, ok := n.(*syntax.Alias); ok {
-			b := p.binding(alias)
-			if !b.fromAirflow && b.target == nil && p.isOrphan(b) && p.DropImport(alias) {
-				p.foreign = slices.DeleteFunc(p.foreign, func(dotted string) bool { return dotted == b.Import })
-			}
-		}
-	}
+	f.Overwrite(syntax.Span{Start: start, End: end}, "")
 }

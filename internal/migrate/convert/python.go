@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"dagwright/internal/prose"
 	"dagwright/internal/python/rewrite"
@@ -30,12 +31,73 @@ func quote(text string) string {
 
 // wrapped returns head(items)tail on one line, or with an item on each if that is too long.
 func wrapped(indent, head string, items []string, tail string) string {
-	line := indent + head + "(" + strings.Join(items, ", ") + ")" + tail
-	if len(items) == 0 || (len(line) <= rewrite.LineWidth && !strings.Contains(line, "\n")) {
-		return line + "\n"
+	return bracketed(indent, head+"(", items, ")"+tail)
+}
+
+// bracketed is wrapped for any brackets, with which head ends and tail starts.
+func bracketed(indent, head string, items []string, tail string) string {
+	list := strings.Join(items, ", ")
+	lastLine := (indent + head)[strings.LastIndexByte(indent+head, '\n')+1:]
+	if len(items) == 0 || (utf8.RuneCountInString(lastLine+list+tail) <= rewrite.LineWidth && !strings.Contains(list, "\n")) {
+		return indent + head + list + tail + "\n"
 	}
-	inner := indent + "    "
-	return indent + head + "(\n" + inner + strings.Join(items, ",\n"+inner) + ",\n" + indent + ")" + tail + "\n"
+	inner, lines := indent+"    ", ""
+	for _, item := range items {
+		lines += inner + shifted(item, inner) + ",\n"
+	}
+	return indent + head + "\n" + lines + indent + tail + "\n"
+}
+
+// shifted indents the lines of an expression or a statement after its first, but for those within strings.
+func shifted(code, indent string) string {
+	return relined(code, func(line string) string { return indent + line })
+}
+
+func relined(code string, change func(line string) string) string {
+	if !strings.Contains(code, "\n") {
+		return code
+	}
+	lines, quotes := strings.SplitAfter(code, "\n"), ""
+	for i, line := range lines {
+		if i > 0 && quotes == "" && strings.TrimSpace(line) != "" {
+			lines[i] = change(line)
+		}
+		quotes = openQuotes(line, quotes)
+	}
+	return strings.Join(lines, "")
+}
+
+// openQuotes returns the quotation marks that are open after a line, given those that were before it.
+func openQuotes(line, quotes string) string {
+	for i := 0; i < len(line); i++ {
+		switch rest := line[i:]; {
+		case quotes != "" && rest[0] == '\\':
+			i++
+		case quotes != "" && strings.HasPrefix(rest, quotes):
+			i, quotes = i+len(quotes)-1, ""
+		case quotes != "":
+		case rest[0] == '#':
+			return ""
+		case strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, "'''"):
+			i, quotes = i+2, rest[:3]
+		case rest[0] == '"' || rest[0] == '\'':
+			quotes = rest[:1]
+		}
+	}
+	return quotes
+}
+
+// indented puts an indent before each of some whole lines.
+func indented(lines []string, indent string) (text string) {
+	for _, line := range lines {
+		text += indent + line
+	}
+	return text
+}
+
+// isName reports whether a text can be the name of a keyword argument.
+func isName(text string) bool {
+	return identifier(text) == text || prose.Among(text, " bool dict float int list object str ")
 }
 
 // identifier makes a Python name of any text.

@@ -16,7 +16,7 @@ import (
 const importCommand = "python -m flowsteps --connections connections.json --variables variables.json"
 
 // setupSteps lists what must be done before a flow's first run.
-func (c *converter) setupSteps(flow *Flow, deployment string, logs bool) []SetupStep {
+func (c *converter) setupSteps(flow *Flow, deployment string) []SetupStep {
 	d := flow.DAG
 	steps := []SetupStep{{"work-pool", deploy.DefaultWorkPool, "Create the work pool, unless it exists.", "prefect work-pool create " + deploy.DefaultWorkPool + " --type process"}}
 	add := func(kind, name, description, command string) {
@@ -64,10 +64,6 @@ func (c *converter) setupSteps(flow *Flow, deployment string, logs bool) []Setup
 	}
 	for _, what := range subjects(flow.reached, needAutomation) {
 		add("automation", "", "Create an automation in Prefect that "+what+".", "")
-	}
-	if flow.Form == FormPlain && logs {
-		add("worker", "logging", "Prefect shows what a task prints, but not what it gives to the logging module. Name your loggers in PREFECT_LOGGING_EXTRA_LOGGERS, "+
-			"and set PREFECT_LOGGING_ROOT_LEVEL=INFO; or use prefect.get_run_logger().", "")
 	}
 	for _, t := range d.Tasks {
 		if pool := t.Arguments.Get("pool"); pool != nil && pool.Value.Kind != dag.KindNone && pool.Value.Text != "default_pool" {

@@ -195,3 +195,5 @@ func expandsOverLiterals(t *dag.Task) bool {
 		return a.Via == dag.ViaExpand && a.Value.Kind != dag.KindList && a.Value.Kind != dag.KindDict
 	})
 }
+
+func startsCommand(r rune) bool { return strings.ContainsRune("\n;&|(`", r) }

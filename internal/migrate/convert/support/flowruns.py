@@ -7,25 +7,18 @@ python flowruns.py clear FLOW_RUN_ID TASK_ID
 from __future__ import annotations
 
 import argparse
-import functools
 import json
-import os
 import re
 import uuid
-from collections.abc import Callable
-from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import Any
 
 import pendulum
 from prefect import get_client
-from prefect.cache_policies import CachePolicy
 from prefect.client.schemas import filters
-from prefect.context import get_run_context
 from prefect.exceptions import ObjectNotFound
-from prefect.runtime import flow_run, task_run
 from prefect.server.schemas import core, schedules
-from prefect.states import Completed, Scheduled
+from prefect.states import Scheduled
 
 DATE_TAG = "logical_date:"
 RECORD_KEY = "step-"
@@ -40,18 +33,6 @@ PRESETS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-
-_run_variables: ContextVar[dict[str, str]] = ContextVar("flowruns_variables")
-
-
-class OncePerRun(CachePolicy):  # type: ignore[misc, unused-ignore]
-    """A retried flow run does not repeat a task that has finished. Tasks are told apart by their names."""
-
-    def compute_key(self, task_ctx: Any, *_: Any, **__: Any) -> str:
-        return f"{task_ctx.task_run.flow_run_id}-{task_ctx.task.name}"
-
-
-ONCE_PER_RUN = OncePerRun()
 
 
 def utc(when: datetime | str) -> pendulum.DateTime:
@@ -107,50 +88,6 @@ def is_overtaken(client: Any, run: Any) -> bool:
     return any(other.auto_scheduled for other in client.read_flow_runs(flow_run_filter=later))
 
 
-def dated(
-    *,
-    cron: str | None = None,
-    timezone: str = "UTC",
-    start_date: str | None = None,
-    catchup: bool = True,
-    **length: int,
-) -> Callable[..., Any]:
-    """Give a flow its `logical_date`, name the run after it, and skip a run that Airflow would not have made.
-
-    A scheduled run is dated when it was due. Airflow 2 dated it at the start of the interval that had just
-    ended: for that, give `cron`, or the interval's length, such as `hours=6`.
-    """
-
-    def date_of(due: pendulum.DateTime) -> pendulum.DateTime:
-        return tick(cron, timezone, due, before=True) if cron else due - timedelta(**length)
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def run_if_due(logical_date: datetime | None = None, **parameters: Any) -> Any:
-            context = get_run_context()
-            run, scheduled = context.flow_run, context.flow_run.auto_scheduled and not logical_date
-            when = date_of(utc(run.expected_start_time)) if scheduled else utc(logical_date or run.expected_start_time)
-            date = when.isoformat()
-            run_id = f"{'scheduled' if scheduled else 'manual'}__{date}"
-            label(context.client, run, run_id)
-            _run_variables.set({"DAG_RUN_ID": run_id, "LOGICAL_DATE": date, "EXECUTION_DATE": date})
-            if start_date and when < utc(start_date):
-                return Completed(name="Skipped", message="The date is before the start date.")
-            if not catchup and is_overtaken(context.client, run):
-                return Completed(name="Skipped", message="A later run is due, and this flow does not catch up.")
-            return function(when, **parameters)
-
-        return run_if_due
-
-    return decorate
-
-
-def environment() -> dict[str, str]:
-    """Return the environment for a task's command, with the variables that Airflow set."""
-    own = {"DAG_ID": flow_run.flow_name, "TASK_ID": task_run.task_name, "TRY_NUMBER": task_run.run_count}
-    return os.environ | {f"AIRFLOW_CTX_{name}": str(value) for name, value in (_run_variables.get({}) | own).items()}
-
-
 def add_record(client: Any, run_id: Any, record: dict[str, Any]) -> None:
     """Keep what became of a step with its flow run, where any worker finds it."""
     client.create_flow_run_input(run_id, f"{RECORD_KEY}{uuid.uuid4()}", json.dumps(record))
@@ -171,7 +108,7 @@ def clear(client: Any, run_id: str, task_id: str) -> None:
     if not run.state.is_final():
         raise SystemExit(f"{run.name} has not ended. Wait for it, or cancel it.")
     if task_id not in known:
-        others = f"These have: {', '.join(known)}." if known else "Only a flow with a Pipeline keeps such records."
+        others = f"These have: {', '.join(known)}." if known else "None has."
         raise SystemExit(f"No step {task_id} has run in {run.name}. {others}")
     add_record(client, run_id, {"task_id": task_id, "round": records[-1]["round"] + 1, "cleared": True})
     if run.deployment_id:

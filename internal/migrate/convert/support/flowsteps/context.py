@@ -186,27 +186,36 @@ def context_variables(context: Context) -> dict[str, str]:
 
 
 def make_context(ti: StepRun) -> Context:
-    run, step, when = ti.run, ti.step, ti.run.logical_date
-    context = {
-        "dag": run.dag,
-        "dag_run": run,
-        "run_id": run.run_id,
-        "task": step,
-        "ti": ti,
-        "task_instance": ti,
-        "task_instance_key_str": f"{run.dag_id}__{step.task_id}__{macros.ds_nodash(when)}",
+    run, step = ti.run, ti.step
+    return {
+        **run_entries(run),
+        **task_entries(ti),
         "params": settle(step.params, run.overrides),
-        "logical_date": when,
-        "data_interval_start": run.data_interval_start,
-        "data_interval_end": run.data_interval_end,
         "inlets": step.inlets,
         "outlets": step.outlets,
         "map_index_template": step.map_index_template,
         "expanded_ti_count": len(run.copies[step.task_id]) if ti.map_index >= 0 else None,
+        **run.last_success,
+    }
+
+
+def task_entries(ti: Any) -> Context:
+    key = f"{ti.dag_id}__{ti.task_id}__{macros.ds_nodash(ti.logical_date)}"
+    return {"task": ti.step, "ti": ti, "task_instance": ti, "task_instance_key_str": key}
+
+
+def run_entries(run: Any) -> Context:
+    when = run.logical_date
+    context = {
+        "dag": run.dag,
+        "dag_run": run,
+        "run_id": run.run_id,
+        "logical_date": when,
+        "data_interval_start": run.data_interval_start,
+        "data_interval_end": run.data_interval_end,
         "macros": macros,
         "var": {"value": Variables(deserialize_json=False), "json": Variables(deserialize_json=True)},
         "conn": Connections(),
-        **run.last_success,
         **{name: spell(when) for name, spell in macros.FILTERS.items()},
     }
     if run.airflow == 2:

@@ -31,6 +31,9 @@ class Journal:
                 copies[record["map_index"]] = record
             self.round = record["round"] + 1
 
+    def latest(self, task_id: str, map_index: int) -> dict[str, Any] | None:
+        return self._latest.get(task_id, {}).get(map_index)
+
     def has_finished(self, task_id: str, map_index: int | None = None) -> bool:
         """Whether a step succeeded or was skipped: one copy of it, or all."""
         copies = self._latest.get(task_id, {})
@@ -60,7 +63,7 @@ class Journal:
 
     def restore(self, ti: StepRun) -> bool:
         """Give a step its earlier outcome, unless it has to run: it did not finish, or one before it ran since."""
-        record = self._latest.get(ti.task_id, {}).get(ti.map_index)
+        record = self.latest(ti.task_id, ti.map_index)
         if record is None:
             return False
         ti.try_number = record["try_number"]

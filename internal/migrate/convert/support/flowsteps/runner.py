@@ -9,7 +9,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from graphlib import TopologicalSorter
 from operator import attrgetter
 from pathlib import Path
@@ -27,7 +27,7 @@ from flowsteps.history import last_success
 from flowsteps.journal import Journal
 from flowsteps.params import NotGiven, settle
 from flowsteps.rules import ENDED, FAILURES, StepState, TriggerRule, decide
-from flowsteps.schedules import aware, timetable_of
+from flowsteps.schedules import RunDates, timetable_of
 from flowsteps.steps import Logs, Step
 from flowsteps.xcom import XComStore
 
@@ -52,7 +52,7 @@ def given(conf: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-class Run(Logs):
+class Run(RunDates, Logs):
     """`dag_run` in the context."""
 
     def __init__(
@@ -68,9 +68,8 @@ class Run(Logs):
             raise RuntimeError("Pipeline.run() must be called inside a flow")
         self.dag, self.dag_id, self.airflow, self.overrides, self.conf = dag, dag.dag_id, airflow, overrides, conf
         self.state = StepState.RUNNING
-        self.start_date, self.end_date = pendulum.now("UTC"), None
-        self.timetable = timetable_of(dag, airflow)
-        self._set_dates(logical_date)
+        self.end_date = None
+        super().__init__(self.prefect.flow_run, timetable_of(dag, airflow), logical_date, airflow)
         self.jinja = templates.environment(dag, Path(inspect.getfile(self.prefect.flow.fn)).resolve().parent)
         self.last_success = last_success(self)
         self.xcom = XComStore(airflow)
@@ -90,33 +89,9 @@ class Run(Logs):
         self._has_setups = any(step.is_setup for step in dag.tasks)
         self._looks_back = any(step.depends_on_past for step in dag.tasks)
 
-    def _set_dates(self, given: datetime | str | None) -> None:
-        flow_run = self.prefect.flow_run
-        scheduled = given is None and flow_run.auto_scheduled
-        when = aware(given or flow_run.expected_start_time or self.start_date).in_timezone("UTC")
-        if scheduled:
-            start, end = self.timetable.scheduled(when)
-        else:
-            start, end = self.timetable.interval(when) if given else self.timetable.triggered(when)
-        self.logical_date = self.execution_date = (start if scheduled else when).in_timezone("UTC")
-        self.data_interval_start, self.data_interval_end = start.in_timezone("UTC"), end.in_timezone("UTC")
-        self.run_after = end if scheduled else when
-        self.run_type = "scheduled" if scheduled else "manual"
-        named_after = self.logical_date if self.airflow == 2 else self.run_after
-        self.run_id = f"{self.run_type}__{named_after.isoformat()}"
-        # A run that stands for one of the schedule's has the schedule's neighbours.
-        self.on_schedule = bool(scheduled or (given and start == when))
-        before, after = self.timetable.before(start), self.timetable.after(start)
-        self.neighbours = (before, after) if self.on_schedule and before else (when, when)
-        self.external_trigger = not scheduled and not (self.on_schedule and before)
-
     def _covers(self, step: Step) -> bool:
         """A step has no part in a run whose date is outside its own start and end dates, or the pipeline's."""
-        # A start date such as datetime.now() was earlier when Airflow's scheduler last read it.
-        just_now = self.start_date - timedelta(minutes=10)
-        starts = [day for day in (step.start_date, self.dag.start_date) if day and not just_now < day < self.start_date]
-        ends = [day for day in (step.end_date, self.dag.end_date) if day]
-        return all(day <= self.logical_date for day in starts) and all(self.logical_date <= day for day in ends)
+        return all(self.lies_between(owner.start_date, owner.end_date) for owner in (step, self.dag))
 
     def progress(self) -> Progress:
         row = attrgetter(*PROGRESS)
@@ -170,7 +145,7 @@ class Run(Logs):
         for step in self.dag.tasks:
             if step.expansion and not step.expansion.sources:
                 self._expand(self.copies[step.task_id][0])
-        self.launcher = tries.launcher(self)
+        self.launcher = tries.launcher(self.prefect, functools.partial(tries.work, self))
         try:
             self.timed_out = not self._run_steps()
         finally:

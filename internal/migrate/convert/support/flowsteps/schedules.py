@@ -131,3 +131,33 @@ def timetable_of(dag: Any, airflow: int) -> Timetable:
     if schedule == "@once":
         return Once(dag.start_date)
     return CronIntervals(schedule, dag.timezone) if airflow == 2 else CronTrigger(schedule, timezone=dag.timezone)
+
+
+class RunDates:
+    """The dates and the id of a flow run, which may have been given its logical date."""
+
+    def __init__(self, flow_run: Any, timetable: Timetable, given: datetime | str | None, airflow: int) -> None:
+        self.timetable, self.airflow, self.start_date = timetable, airflow, pendulum.now("UTC")
+        scheduled = given is None and flow_run.auto_scheduled
+        when = aware(given or flow_run.expected_start_time or self.start_date).in_timezone("UTC")
+        if scheduled:
+            start, end = timetable.scheduled(when)
+        else:
+            start, end = timetable.interval(when) if given else timetable.triggered(when)
+        self.logical_date = self.execution_date = (start if scheduled else when).in_timezone("UTC")
+        self.data_interval_start, self.data_interval_end = start.in_timezone("UTC"), end.in_timezone("UTC")
+        self.run_after = end if scheduled else when
+        self.run_type = "scheduled" if scheduled else "manual"
+        named_after = self.logical_date if airflow == 2 else self.run_after
+        self.run_id = f"{self.run_type}__{named_after.isoformat()}"
+        # A run that stands for one of the schedule's has the schedule's neighbours.
+        self.on_schedule = bool(scheduled or (given and start == when))
+        before, after = timetable.before(start), timetable.after(start)
+        self.neighbours = (before, after) if self.on_schedule and before else (when, when)
+        self.external_trigger = not scheduled and not (self.on_schedule and before)
+
+    def lies_between(self, first: datetime | None, last: datetime | None) -> bool:
+        # A start date such as datetime.now() was earlier when Airflow's scheduler last read it.
+        if first and self.start_date - timedelta(minutes=10) < first < self.start_date:
+            first = None
+        return bool((first or self.logical_date) <= self.logical_date <= (last or self.logical_date))

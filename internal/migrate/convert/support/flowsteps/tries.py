@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import pendulum
 from prefect.client.orchestration import SyncPrefectClient, get_client
-from prefect.context import get_settings_context
+from prefect.context import FlowRunContext, get_settings_context
 
 from flowsteps import logs, templates
 from flowsteps.context import Context, StepRun, context_variables, current, make_context
@@ -34,7 +34,7 @@ MOST_COPIES = 1024  # Airflow's max_map_length
 
 logger = logging.getLogger(__name__)
 # In the flow's process, the step whose try this thread answers.
-serving: contextvars.ContextVar[StepRun] = contextvars.ContextVar("flowsteps_serving")
+serving: contextvars.ContextVar[Any] = contextvars.ContextVar("flowsteps_serving")
 
 
 @in_flow
@@ -53,21 +53,25 @@ class Remote:
         return lambda *arguments: call_original(f"{self._path}.{method}", *arguments)
 
 
-def launcher(run: Run) -> Launcher:
+def launcher(flow_run: FlowRunContext, work: Callable[..., int]) -> Launcher:
     """A try sees its flow run as any Prefect code does, through a client that shares no connection."""
     blank = contextvars.Context()
     blank.run(get_settings_context().model_copy().__enter__)
     client: SyncPrefectClient = blank.run(get_client, sync_client=True)
-    blank.run(run.prefect.model_copy(update={"client": client, "log_prints": False}).__enter__)
-    return Launcher(lambda *arguments: blank.run(work, run, *arguments))
+    blank.run(flow_run.model_copy(update={"client": client, "log_prints": False}).__enter__)
+
+    def settle_and_work(*arguments: Any) -> int:
+        logs.forward_to_flow()
+        asyncio.set_event_loop(asyncio.new_event_loop())
+        if numbers := sys.modules.get("numpy.random"):  # Or each try would draw the same.
+            numbers.seed()
+        return work(*arguments)
+
+    return Launcher(lambda *arguments: blank.run(settle_and_work, *arguments))
 
 
 def work(run: Run, task_id: str, map_index: int, progress: Any, death: str | None) -> int:
     """Make a try, or only call back for one whose process died. Return the exit status."""
-    logs.forward_to_flow()
-    asyncio.set_event_loop(asyncio.new_event_loop())
-    if numbers := sys.modules.get("numpy.random"):  # Or each try would draw the same.
-        numbers.seed()
     run.xcom.shelf = Remote("run.xcom.shelf")  # type: ignore[assignment]
     run.adopt(progress)
     run.news_of_flow = Remote("run").progress
