@@ -205,7 +205,7 @@ t() >> BashOperator(task_id="b", bash_command="job.sh")`), "schedule=None", `sch
 	if diff := cmp.Diff(want, own); diff != "" {
 		t.Error(diff)
 	}
-	expectText(t, project, "dags/team/d.py", "import import_paths", `template_searchpath=project_path("include")`)
+	expectText(t, project, "dags/team/d.py", "import import_paths", `searchpath=project_path("include")`)
 	flow := project.Flows[0]
 	if !slices.Equal(flow.Variables, []string{"bucket"}) || !slices.Equal(flow.Connections, []string{"lake"}) ||
 		!slices.Contains(flow.Packages, "pyyaml") || flow.Setup[len(flow.Setup)-1].Name != "unheard_of" {

@@ -11,7 +11,7 @@ import (
 // withSettings returns a DAG file that keeps its pipeline.
 func withSettings(settings, command string) string {
 	return "from airflow.models.param import Param\nfrom airflow.datasets import Dataset\nfrom airflow.timetables.trigger import CronTriggerTimetable, DeltaTriggerTimetable\n" +
-		strings.Replace(inDAG("BashOperator(task_id='t', trigger_rule='all_done', bash_command='"+command+"')"), "schedule=None", settings, 1)
+		strings.Replace(inDAG("BashOperator(task_id='t', trigger_rule='always', bash_command='"+command+"')"), "schedule=None", settings, 1)
 }
 
 func TestParamsBecomeTheFlowsParameters(t *testing.T) {

@@ -207,10 +207,13 @@ func firstID(s *site) string {
 }
 
 func (p *plainFlow) idInLoop(s *site) string {
+	id := p.moved(s.idInLoop)
 	if s.idPrefix() == "" {
-		return p.moved(s.idInLoop)
+		return id
+	} else if _, isFString := s.idInLoop.(*syntax.JoinedStr); isFString && id[0] == 'f' && id[1] != 'r' && id[1] != id[2] {
+		return id[:2] + s.idPrefix() + id[2:]
 	}
-	return quote(s.idPrefix()) + " + " + p.moved(s.idInLoop)
+	return quote(s.idPrefix()) + " + " + id
 }
 
 // decorate puts lines in the place of Airflow's decorator, or above a function that has none.

@@ -133,6 +133,11 @@ func (m *module) firstBinder(use *syntax.Name) syntax.Node {
 
 func (p *plainFlow) readParam(f dag.Field, source syntax.Expr) (declared flowParameter, whyNot string) {
 	declared = flowParameter{name: f.Name}
+	if call, ok := source.(*syntax.Call); ok && f.Value.Kind == dag.KindUnknown && p.symbols[call.Func] != nil && p.symbols[call.Func].Name == "Param" {
+		f.Value = p.paramOf(call, f.Value)
+	} else if f.Value.Kind == dag.KindUnknown && strings.HasSuffix(f.Value.Doubt.Name, "Param()") {
+		return declared, "is not known"
+	}
 	value, hasDefault := f.Value, true
 	if value.Kind == dag.KindObject && bare(value.Text) == "Param" {
 		if value, hasDefault = f.Value.Field("default"); len(f.Value.Items) > 0 {
@@ -163,6 +168,19 @@ func (p *plainFlow) readParam(f dag.Field, source syntax.Expr) (declared flowPar
 	}
 	p.keep(source)
 	return declared, ""
+}
+
+// paramOf reads a Param whose default differs at every parse, which leaves the reader with nothing of it.
+func (p *plainFlow) paramOf(call *syntax.Call, unknown dag.Value) dag.Value {
+	param := dag.Value{Kind: dag.KindObject, Text: "Param", Items: []dag.Value{unknown}}
+	for _, k := range call.Keywords {
+		field := dag.Field{Name: k.Name, Value: unknown}
+		if values := p.code.Values(k.Value); len(values) == 1 {
+			field.Value = values[0]
+		}
+		param.Fields = append(param.Fields, field)
+	}
+	return param
 }
 
 // readSchema turns the keywords of a Param into an annotation that Prefect checks.

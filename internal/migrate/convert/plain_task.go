@@ -172,7 +172,7 @@ func (p *plainFlow) source(a *dag.Argument) (w written, ok bool) {
 		return p.defaultArgument(a.Name)
 	}
 	w.expr = p.expression(a.Place)
-	if k, isKeyword := p.Parent(w.expr).(*syntax.Keyword); w.expr == nil || isKeyword && k.Name == "" {
+	if k, isKeyword := p.Parent(w.expr).(*syntax.Keyword); w.expr == nil || isKeyword && k.Name == "" || p.sites[w.expr] != nil && a.Value.Kind != dag.KindOutput {
 		return w, false
 	}
 	p.keep(w.expr)

@@ -16,71 +16,100 @@ func expectWhyNot(t *testing.T, source, reason string) {
 	}
 }
 
-func TestADAGsSettingsMayNeedThePipeline(t *testing.T) {
-	const threeAtOnce = "BashOperator(task_id='a', bash_command='true') >> [BashOperator(task_id='b', bash_command='true'), BashOperator(task_id='c', bash_command='true')]\n" +
-		"BashOperator(task_id='e', bash_command='true')"
-	for settings, reason := range map[string]string{
-		"max_active_tasks=3":                  "",
-		"max_active_tasks=2":                  "max_active_tasks",
-		"concurrency=2":                       "max_active_tasks",
-		"end_date=datetime(2030, 1, 1)":       "end_date",
-		"dagrun_timeout=timedelta(1)":         "argument dagrun_timeout",
-		"params={'n': 1}":                     "",
-		"params={'n': [1]}":                   "param n is no simple value",
-		"params={'wait_for': 1}":              "param wait_for has a name",
-		"default_args={'depends_on_past': 1}": "argument depends_on_past",
-		"default_args={'depends_on_past': False, 'start_date': datetime(2024, 1, 1)}": "",
+func dagWith(settings, tasks string) string {
+	return strings.Replace(inDAG(tasks), "schedule=None", "schedule=None, "+settings, 1)
+}
+
+const (
+	oneCommand = "BashOperator(task_id='t', bash_command='true')"
+	earlier    = "@task\ndef a(): return 1\n"
+	withParam  = "from airflow.models import Param\n"
+)
+
+// classic is a PythonOperator that follows the task a.
+func classic(function, arguments string) string {
+	return earlier + function + "\na() >> PythonOperator(task_id='t', python_callable=f, " + arguments + ")"
+}
+
+func TestADAGsSettingsBecomeTheFlows(t *testing.T) {
+	for settings, want := range map[string]string{
+		"max_active_tasks=2":                                   "IsolatedTaskRunner(airflow=2, max_workers=2)",
+		"end_date=datetime(2030, 1, 1)":                        `@dated(end_date="2030-01-01")`,
+		"start_date=datetime.now()":                            "@dated(start_date=datetime.now())",
+		"dagrun_timeout=timedelta(1)":                          "timeout_seconds=86400",
+		"params={'n': [1]}":                                    "n: list = [1]",
+		"params={'n': Param(2, type='number', maximum=9)}":     "n: Annotated[int | float, Field(le=9)] = 2",
+		"params={'n': Param(enum=['a', 'b'])}":                 `*, n: Literal["a", "b"]):`,
+		"params={'n': Param(time.time(), type='number')}":      "n: int | float = time.time()",
+		"default_args={'retries': 3, 'retry_delay': 2}":        "@task(retries=3, retry_delay_seconds=2)",
+		"default_args={'email': 'a@example.com'}":              "on_failure=[email_alert('a@example.com')]",
+		"default_args={'execution_timeout': timedelta(0, 90)}": "timeout_seconds=90",
 	} {
-		expectWhyNot(t, strings.Replace(inDAG(threeAtOnce), "schedule=None", "schedule=None, "+settings, 1), reason)
+		expectText(t, plan(t, 2, "dags/d.py", withParam+dagWith(settings, oneCommand)), "d.py", want)
+	}
+	for settings, reason := range map[string]string{
+		"params={'wait_for': 1}":                          "param wait_for has a name",
+		"params={'password': 'hunter2-Qx7'}":              "may be a secret",
+		"params={'n': Variable.get('n', 1)}":              "not known",
+		"params={'n': Param('a', format='date')}":         "keyword format",
+		"default_args={'depends_on_past': 1}":             "argument depends_on_past",
+		"on_failure_callback=lambda c: print(c['ti'])":    "reads ti from the context",
+		"default_args={'on_failure_callback': print}":     "not a function of the project",
+		"default_args={'retries': len(os.listdir())}":     "retries that are not known",
+		"jinja_environment_kwargs={'trim_blocks': True}":  "argument jinja_environment_kwargs",
+		"default_args={'end_date': datetime(2030, 1, 1)}": "",
+	} {
+		expectWhyNot(t, withParam+dagWith(settings, oneCommand), reason)
 	}
 }
 
 func TestPlainFormIsUsedOnlyWhereItIsTheSame(t *testing.T) {
-	const pair = "@task\ndef a(): return %s\n@task\ndef b(value): %s\nx = a()\nb(x)\nb(x)"
-	const group = "from airflow.utils.task_group import TaskGroup\n"
-	fill := func(returned, body string) string {
-		return strings.Replace(strings.Replace(pair, "%s", returned, 1), "%s", body, 1)
+	const (
+		group    = "from airflow.utils.task_group import TaskGroup\n"
+		commands = "x, y = None, None\nleft = BashOperator(task_id='l', bash_command='ls')\nright = BashOperator(task_id='r', bash_command='ls')\n"
+		chooses  = "@task.branch\ndef b(): return 'l' if os.listdir() else 'r'\n" + commands + "b() >> [left, right]\n"
+		pulls    = "@task\ndef b(ti=None):\n    print(ti.xcom_pull(%s))\n"
+	)
+	pull := func(arguments, order string) string {
+		return earlier + strings.Replace(pulls, "%s", arguments, 1) + order
 	}
 	for source, want := range map[string]string{
-		fill("{'k': [1, 2]}", "print(value['k'])"):                                                              "",
-		fill("len(os.listdir())", "os.getenv(value)"):                                                           "",
-		"BashOperator(task_id='t', bash_command='mkdir -p x && echo done')":                                     "",
-		"def f(n): print(n)\nPythonOperator(task_id='t', python_callable=f, op_args=[1])":                       "",
-		"BashOperator(task_id='t', bash_command='./job --day {{ ds }}')":                                        "",
-		"@task\ndef t(**context): print(context['ds'], Variable.get('x'))\nt()":                                 "",
-		"@task\ndef a(): return 1\n@task\ndef b(ti=None):\n    n = ti.xcom_pull('a')\n    print(n)\na() >> b()": "",
+		group + "with TaskGroup('g') as g:\n    " + oneCommand + "\ng >> BashOperator(task_id='b', bash_command='ls')": "",
+		group + "with TaskGroup('g', default_args={'n': 1}):\n    " + oneCommand:                                       "under a condition",
+		group + "with TaskGroup('g') as g:\n    " + oneCommand + "\nprint(g.group_id)":                                 "uses g,",
 
-		group + "with TaskGroup('g') as g:\n    BashOperator(task_id='a', bash_command='ls')\ng >> BashOperator(task_id='b', bash_command='ls')": "",
-		group + "with TaskGroup('g', default_args={'n': 1}):\n    BashOperator(task_id='a', bash_command='ls')":                                  "another block",
-		group + "with TaskGroup('g') as g:\n    BashOperator(task_id='a', bash_command='ls')\nprint(g.group_id)":                                 "uses g,",
+		"t = " + oneCommand + "\nt.retries = 3":                                                    "uses t,",
+		"def make(): return " + oneCommand + "\nmake()":                                                       "made by a function",
+		"@task\ndef t(n): pass\nn = 1\nt(n)\nn = 2":                                                           "n, which is set again later",
+		"@task\ndef t(): pass\nt()\ndef other(): return t":                                                    "uses t,",
+		"BashOperator(task_id='t', bash_command='echo $AIRFLOW_CTX_DAG_OWNER')":                               "owner",
+		"BashOperator(task_id='t', bash_command='echo {{ prev_start_date_success }}')":                        "reads prev_start_date_success",
+		"BashOperator(task_id='t', bash_command='echo {{ dag.description }}')":                                "reads dag.description",
+		earlier + "a() >> BashOperator(task_id='t', bash_command='echo {{ ti.xcom_pull(\"a\") | upper }}')":   "reads ti.xcom_pull",
+		"@task\ndef t(**context): print(context)\nt()":                                                        "passes the context on",
+		"@task\ndef t(**context): return context[os.getenv('KEY')]\nt()":                                      "passes the context on",
+		"def f(c): return c['dag_run'].get_task_instances()\n@task\ndef t(**context): f(context)\nt()":        "reads dag_run.get_task_instances",
+		"def f(ti): ti.xcom_push('k', 1)\n@task\ndef t(ti=None): f(ti)\nt()":                                  "other code may use",
+		"@task(trigger_rule='one_failed')\ndef t(): pass\nt()":                                                "trigger rule one_failed",
+		earlier + "@task(trigger_rule='all_done')\ndef t(n): pass\nt(a())":                                    "takes results",
+		earlier + "@task\ndef t(n): pass\nt(f'{a()}')":                                                        "takes a result of a",
+		earlier + "@task\ndef t(n): pass\nt(a()['k'])":                                                        "takes a result of a",
+		"@task\ndef t(n, m): pass\nt.expand(n=[1], m=[2])":                                                    "is mapped",
+		"last = None\nfor n in 'ab':\n    t = BashOperator(task_id=n, bash_command='ls')\n    print(t, last)": "does more in a loop",
 
-		fill("{1: 'a'}", "print(value)"):                                                                                 "a returns a value", // the key becomes text
-		fill("[(1, 2)]", "print(value)"):                                                                                 "a returns a value",
-		fill("os.stat('.')", "print(value)"):                                                                             "a returns a value",  // it fails in Airflow
-		fill("[1]", "value.append(2)"):                                                                                   "b may change value", // the other reader would see it
-		fill("1", "raise SystemExit"):                                                                                    "may exit",
-		"BashOperator(task_id='t', bash_command='./job || exit 99')":                                                     "has a command",
-		"BashOperator(task_id='t', bash_command='./job; exit $((9 * 11))')":                                              "has a command",
-		"BashOperator(task_id='t', bash_command='./job $AIRFLOW_CTX_DAG_ID')":                                            "has a command",
-		"BashOperator(task_id='t', bash_command='echo {{ ds | upper }}')":                                                "has a command",
-		"BashOperator(task_id='t', bash_command='echo {{ params.absent }}')":                                             "has a command",
-		"ds = 1\nBashOperator(task_id='t', bash_command='echo {{ ds }}')":                                                "has a command",
-		"@task\ndef t(prev_ds=None): print(prev_ds)\nt()":                                                                "uses prev_ds",
-		"@task\ndef t(**context): print(context)\nt()":                                                                   "uses **context",
-		"@task\ndef t(ti=None): ti.xcom_push('k', 1)\nt()":                                                               "uses ti",
-		"@task\ndef t(logical_date=None): return logical_date\nt()":                                                      "t returns a value",
-		"@task\ndef a(): return 1\n@task\ndef b(ti=None):\n    n = ti.xcom_pull('a')\n    print(n)\na()\nb()":            "uses ti", // a may not have run
-		"@task\ndef a(): return 1\n@task\ndef b(ti=None):\n    n = ti.xcom_pull('a', key='k')\n    print(n)\na() >> b()": "uses ti",
-		"@task(trigger_rule='all_done')\ndef t(): pass\nt()":                                                             "trigger rule all_done",
-		"@task\ndef t(n): pass\nt.expand(n=[1])":                                                                         "is mapped",
-		"@task(email='a@example.com')\ndef t(): pass\nt()":                                                               "sends e-mail",
-		"@task.branch\ndef t(): pass\nt()":                                                                               "is a task.branch",
-		"x = Variable.get('x')\n@task\ndef t(): print(x)\nt()":                                                           "look-up on import",
-		"@task(execution_timeout=timedelta(1))\ndef t(): pass\nt()":                                                      "argument execution_timeout",
-		"@task\ndef t(n): pass\nn = 1\nt(n)\nn = 2":                                                                      "n, which is set more than once",
-		"for n in 'ab':\n    BashOperator(task_id=n, bash_command='true')":                                               "a loop or a factory",
-		"t = BashOperator(task_id='t', bash_command='true')\nt.bash_command = 'false'":                                   "uses t,",
-		"BashOperator(task_id='t', bash_command='true', on_failure_callback=lambda c: print('x'))":                       "argument on_failure_callback",
+		pull("'a'", "a() >> b()"):             "",
+		pull("'a'", "a()\nb()"):               "pulls something other", // a may not have run
+		pull("'a', key='k'", "a() >> b()"):    "pulls something other",
+		pull("['a']", "a() >> b()"):           "pulls something other",
+		pull("'a', default=1", "a() >> b()"):  "pulls something other",
+		pull("os.getenv('ID')", "a() >> b()"): "pulls something other",
+
+		chooses: "",
+		chooses + "[left, right] >> BashOperator(task_id='j', bash_command='ls', trigger_rule='none_failed')": "",
+		chooses + "[left, right] >> BashOperator(task_id='j', bash_command='ls')":                             "do not simply end or join", // it is always skipped
+		chooses + "left >> BashOperator(task_id='j', bash_command='ls', trigger_rule='all_done')":             "runs in any case",
+		strings.Replace(chooses, "'r'\n", "os.getenv('ID')\n", 1):                                             "may choose something other",
+		"@task.short_circuit\ndef s(): pass\n" + commands + "s() >> left\ns() >> right":                       "beside other tasks that do",
 	} {
 		expectWhyNot(t, inDAG(source), want)
 	}
@@ -91,6 +120,7 @@ func TestPlainFormKeepsNamesCommentsAndStrings(t *testing.T) {
 from datetime import datetime, timedelta
 
 from airflow.decorators import dag, task
+from airflow.operators.empty import EmptyOperator
 
 default_args = {"retries": 2, "retry_delay": timedelta(minutes=1)}
 
@@ -105,11 +135,11 @@ def orders():
         1"""
 
     @task(retries=0)
-    def load(query, table):
-        print(query, table)
+    def load(query, table, **context):
+        print(query, table, context["ds"])
 
     query = extract()  # Text, not rows.
-    load(query, table="sales")
+    load(query, table="sales") >> EmptyOperator(task_id="end")
 
 
 orders()
@@ -119,30 +149,29 @@ from datetime import datetime
 
 from prefect import flow, task
 
-from flowruns import ONCE_PER_RUN, dated
+from flowsteps.plain import IsolatedTaskRunner, dated
 
 
 # One query.
-@task(name="fetch", retries=2, retry_delay_seconds=60, cache_policy=ONCE_PER_RUN)
+@task(name="fetch", retries=2, retry_delay_seconds=60)
 def extract():
     return """SELECT
         1"""
 
 
-@task(cache_policy=ONCE_PER_RUN)
-def load(query, table):
-    print(query, table)
+@task
+def load(query, table, ds):
+    print(query, table, ds)
 
 
-@flow(name="orders", log_prints=True)
+@flow(name="orders", task_runner=IsolatedTaskRunner(airflow=2))
 @dated(start_date="2024-01-01")
 def orders(logical_date: datetime | None = None):
     """Load the orders."""
+    ds = logical_date.to_date_string()
     # Text, not rows.
     query = extract.submit()
-    load_run = load.submit(query, table="sales")
-    # The flow waits for what it returns, and fails if any of that does.
-    return load_run
+    return load.submit(query, table="sales", ds=ds)
 `
 	if diff := cmp.Diff(want, string(got)); diff != "" {
 		t.Error(diff)
@@ -159,30 +188,36 @@ func TestAPlainFlowIsDatedByItsIntervalOnAirflow2(t *testing.T) {
 	}
 }
 
-func TestAFunctionsArgumentsMustFitThePlainForm(t *testing.T) {
-	const earlier = "@task\ndef a(): return 1\n"
-	classic := func(function, arguments string) string {
-		return earlier + function + "\na() >> PythonOperator(task_id='t', python_callable=f, " + arguments + ")"
-	}
-	for source, reason := range map[string]string{
-		classic("def f(n, m): pass", "op_args=(1,), op_kwargs={'m': '{{ ds }}'}"):        "",
-		classic("def f(**k): print(k['n'])", "op_kwargs={'n': 1}"):                       "",
-		classic("def f(**k): print(k['n'])", "op_kwargs={'n': [1]}"):                     "uses **k",
-		classic("def f(n): pass", "op_kwargs=dict(n=1)"):                                 "not all written out",
-		classic("def f(n): pass", "op_args=[*'a']"):                                      "not all written out",
-		classic("def f(n): pass", ""):                                                    "not all written out",
-		classic("def f(): pass", "op_kwargs={'n': 1}"):                                   "does not take",
-		classic("def f(ds): pass", "op_kwargs={'ds': 1}"):                                "argument named ds",
-		classic("def f(n): pass", "op_args=['{{ var.value.n }}']"):                       "template with more",
-		classic("def f(*n): pass", ""):                                                   "takes *args",
-		classic("def f(): pass", "retries=len(os.listdir())"):                            "retries that are not known",
-		classic("def f(n, ti):\n    m = ti.xcom_pull('a')\n    print(m)", "op_args=[1]"): "positions matter",
-		classic("def f(ti):\n    print(ti.xcom_pull('a'))", ""):                          "uses ti",
-		classic("def f(ti):\n    m = ti.xcom_pull('a')\n    print(m)\ng = f", ""):        "uses ti",
+func TestAFunctionTakesByParametersWhatItTookFromTheContext(t *testing.T) {
+	for source, want := range map[string][]string{
+		classic("def f(n, m): pass", "op_args=(1,), op_kwargs={'m': '{{ ds }}'}"): {"f.submit(1, m=ds, wait_for=[a_future])"},
+		classic("def f(**k): print(k['n'])", "op_kwargs={'n': [1]}"):              {"def f(n): print(n)", "f.submit(n=[1], "},
+		classic("def f(n): pass", "op_kwargs=dict(n=1)"):                          {"f.submit(**dict(n=1), "},
+		classic("def f(): pass", "op_kwargs={'n': 1}"):                            {"@with_context\ndef f():"}, // Airflow leaves n out
+		classic("def f(n): pass", "op_args=['{{ var.value.n }}']"):                {"def t():\n    return f(render('{{ var.value.n }}'))"},
+		classic("def f(n): pass", "op_args=[Variable.get('n')]"):                  {"f(render(Variable.require('n')))"}, // it may hold a template
+		classic("def f(n): pass", "op_args=['a\\n']"):                             {`f.submit("a", `},
+		classic("def f(**k):\n    ds = 1\n    print(k['ds'], ds)", ""):            {"@with_context\ndef f(**k):"},
+		classic("def f(): return os\ng = f", "do_xcom_push=False"):                {"def t():\n    f()\n"},
+		classic("def f(ti):\n    ti.xcom_push('k', 1)", ""):                       {"def f():\n    return 1\n"},
+		classic("def f(ti):\n    ti.xcom_push('k', 1)\n    return 1, 2", ""):      {"results['k'] = 1\n    return results.including((1, 2))\n"},
+		classic("def f(n, m=2, **context):\n    ti = context['ti']\n    rows = ti.xcom_pull('a')\n    print(rows, context['ds'])", "op_kwargs={'n': 1}"): {
+			"def f(n, m=2, *, rows, ds):\n    print(rows, ds)", "f.submit(n=1, rows=a_future, ds=ds)",
+		},
 	} {
-		expectWhyNot(t, inDAG(source), reason)
+		expectText(t, plan(t, 2, "dags/d.py", inDAG(source)), "d.py", want...)
 	}
-	pulls := classic("def f(n, m=2, **context):\n    ti = context['ti']\n    rows = ti.xcom_pull('a')\n    print(rows, context['ds'])", "op_kwargs={'n': 1}")
-	expectText(t, plan(t, 2, "dags/d.py", inDAG(pulls)), "d.py", "def f(n, rows, m=2, **context):\n    print(rows", "f.submit(n=1, rows=a_run, ds=ds)")
-	expectWhyNot(t, inDAG(earlier+"a()")+"other = DAG('other', schedule=None)\n", "more than one DAG")
+}
+
+func TestAFunctionOfAnotherFileStaysAsItIs(t *testing.T) {
+	const helper = "from airflow.operators.bash import BashOperator\n\ndef load(table, **context):\n    print(context['ds'])\n\ndef other(): return BashOperator\n"
+	project := plan(t, 2, "dags/d.py", "import etl\n"+inDAG("PythonOperator(task_id='users', python_callable=etl.load, op_args=['users'])"), "dags/etl.py", helper)
+	expectText(t, project, "d.py", "@task\ndef users(ds):\n    return etl.load('users', ds=ds)\n", "return users.submit(ds)")
+	expectText(t, project, "etl.py", "def load(table, **context):\n    print(context['ds'])")
+}
+
+func TestAllOfAFilesDAGsArePlainOrNone(t *testing.T) {
+	const second = "with DAG('other', schedule=None):\n    BashOperator(task_id='t', bash_command='ls'%s)\n"
+	expectText(t, plan(t, 2, "dags/d.py", inDAG(oneCommand)+strings.Replace(second, "%s", "", 1)), "d.py", "return t.submit()", "return t_task.submit()")
+	expectWhyNot(t, inDAG(oneCommand)+strings.Replace(second, "%s", ", depends_on_past=True", 1), "depends_on_past")
 }

@@ -6,6 +6,7 @@ import (
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
+	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/rewrite"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/taskcode"
@@ -180,7 +181,11 @@ func (plan *functionPlan) takePull(call *syntax.Call) (whyNot string) {
 	}
 	plan.supply(plan.site, name, in)
 	in.key = key
-	plan.edits, plan.spent = append(plan.edits, rewrite.Edit{Span: call.Span, Text: in.entryOf(name), Overwrites: true}), append(plan.spent, call.Span)
+	text := in.entryOf(name)
+	if _, inFString := resolve.Enclosing[*syntax.JoinedStr](plan.Module, call); inFString && strings.Contains(plan.Source(call), "'") {
+		text = strings.ReplaceAll(text, `"`, "'")
+	}
+	plan.edits, plan.spent = append(plan.edits, rewrite.Edit{Span: call.Span, Text: text, Overwrites: true}), append(plan.spent, call.Span)
 	return ""
 }
 

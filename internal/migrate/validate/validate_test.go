@@ -112,10 +112,12 @@ func written(t *testing.T) (pairs []pair) {
 }
 
 func TestConvertedFlowsMatch(t *testing.T) {
+	// An argument that rests on the environment, a result within a text, growing waits between tries, or macros.
+	undecided := []string{"bash_env.py", "event_loop_and_backoff.py", "plain_pushes.py", "templated_op_kwargs.py", "user_macros.py"}
 	pairs := converted(t)
 	for _, p := range pairs {
 		want := compare.Match
-		if strings.Contains(p.request.Flow.File.Text, ".bridge(") {
+		if strings.Contains(p.request.Flow.File.Text, ".bridge(") || slices.Contains(undecided, p.name) {
 			want = compare.Unknown
 		}
 		if got := p.validate(t, p.request.Flow.File.Text); got.Status != want {

@@ -135,10 +135,16 @@ func hasRepeats(steps []*flow.Step) bool {
 }
 
 func (c *comparison) mismatches(t *task, in instance, s *flow.Step) (all []mismatch) {
+	isInner := standsFor(s.Inner, t)
+	if isInner {
+		inner := *s
+		inner.Uses, inner.Code, inner.WithContext = s.Inner.Uses, s.Inner.Code, s.Inner.WithContext
+		s = &inner
+	}
 	for _, use := range s.Uses {
-		m := &argumentMatch{comparison: c, task: t, step: s, instance: in, wanted: slices.Clone(in.arguments)}
+		m := &argumentMatch{comparison: c, task: t, step: s, instance: in, wanted: slices.Clone(in.arguments), isInner: isInner}
 		for _, a := range use {
-			a.Value = c.given(a.Value)
+			a.Value = c.rendered(t, c.given(a.Value))
 			m.given = append(m.given, a)
 		}
 		if s.Kind == flow.Inline && t.Is("TriggerDagRunOperator") {
@@ -153,12 +159,22 @@ func (c *comparison) mismatches(t *task, in instance, s *flow.Step) (all []misma
 	return all
 }
 
+// standsFor reports whether the one call of a converted task is what the DAG's task did: its operator, or its callable.
+func standsFor(inner *flow.Inner, t *task) bool {
+	if inner == nil || inner.IsStep {
+		return inner != nil && !t.hasCallable()
+	}
+	return leaf(t.argument("python_callable").Text) == inner.Function
+}
+
 // An argumentMatch crosses off the arguments of one task instance and one call against each other.
 type argumentMatch struct {
 	*comparison
 	task     *task
 	step     *flow.Step
 	instance instance
+	// isInner is set if the call is the one inside a converted task, which has all the arguments or lacks them.
+	isInner bool
 	// wanted and given are those that are left.
 	wanted []dag.Field
 	given  []flow.Argument
@@ -210,7 +226,7 @@ func (m *argumentMatch) asRunDeployment() {
 
 // checkKeywordsRead looks for what the flow's function takes from its **kwargs, which Airflow filled with the context.
 func (m *argumentMatch) checkKeywordsRead() {
-	if m.step.Code == nil || signatureOf(m.step.Code.Node).KwArg == nil {
+	if m.step.Code == nil || m.step.WithContext || signatureOf(m.step.Code.Node).KwArg == nil {
 		return
 	}
 	syntax.Inspect(m.step.Code.Node, func(n syntax.Node) bool {
@@ -238,7 +254,7 @@ func (m *argumentMatch) byName() {
 			return filled
 		}
 		// The function may add the rest, as to a command.
-		if !m.task.hasCallable() && isPartOf(a.Value, m.wanted[i].Value) {
+		if !m.task.hasCallable() && !m.isInner && isPartOf(a.Value, m.wanted[i].Value) {
 			return false
 		}
 		m.hold(m.wanted[i].Name, m.wanted[i].Value, a.Value)
@@ -343,7 +359,7 @@ func (m *argumentMatch) byValue() {
 		m.add(unsure, "it is not known which argument of %s is which; name its parameters as in the DAG", m.task.ID)
 	}
 	for _, f := range m.wanted {
-		if !m.isInCode(f.Value) {
+		if m.isInner && f.Name != "provide_context" || !m.isInner && !m.isInCode(f.Value) {
 			m.add(unsure, "%s has the argument %s in Airflow, which was not found here", m.task.ID, cmp.Or(f.Name, "by position"))
 		}
 	}

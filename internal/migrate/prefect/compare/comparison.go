@@ -34,6 +34,9 @@ type comparison struct {
 func (c *comparison) compare(ctx context.Context) {
 	c.pairing, c.orders, c.unguarded = pairUp(c.model, c.graph), map[edge]*tally{}, map[*task]bool{}
 	c.mappedSteps, c.paths = map[*task][]*flow.Step{}, map[*task][]path{}
+	if c.isConverted = c.graph.Isolated; c.isConverted {
+		c.leaveSkipsToRunner()
+	}
 	if c.selectRuns() {
 		c.findFailureHandlers(ctx)
 		c.checkTasks()

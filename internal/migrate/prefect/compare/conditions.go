@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"dagwright/internal/dag"
 	"dagwright/internal/migrate/prefect/flow"
 )
 
@@ -86,7 +87,7 @@ func (c *comparison) checkConditions() {
 	if len(c.differences) == before {
 		c.checkNothingElse(sets)
 	}
-	if strings.Count(c.source(), "AirflowSkipException") > 1 && !slices.ContainsFunc(c.tasks, func(t *task) bool { return strings.Contains(t.source(), "AirflowSkipException") }) {
+	if !c.isConverted && strings.Count(c.source(), "AirflowSkipException") > 1 && !slices.ContainsFunc(c.tasks, func(t *task) bool { return strings.Contains(t.source(), "AirflowSkipException") }) {
 		c.out.unknown(0, "the DAG raises AirflowSkipException outside a task's callable; check that the flow holds back the same tasks")
 	}
 }
@@ -174,5 +175,24 @@ func (c *comparison) checkNothingElse(sets []runSet) {
 			c.differ(Skip, odd, nil, c.line(odd), "when nothing fails and parameters have their defaults, %s", c.contrast(want, got))
 		}
 		return
+	}
+}
+
+// leaveSkipsToRunner holds each task's trigger rule against allow_skip. The task runner then spreads a skip as Airflow does.
+func (c *comparison) leaveSkipsToRunner() {
+	for _, run := range c.graph.Runs {
+		started := c.started(run)
+		for _, t := range c.tasks {
+			calls := started[t]
+			if len(calls) == 0 {
+				continue
+			} else if t.role == skipper {
+				t.role = ordinary
+			}
+			joinsBranch := t.TriggerRule == dag.NoneFailedMinOneSuccess
+			if len(t.up) > 0 && !joinsBranch && calls[0].DespiteSkips != (t.TriggerRule == dag.NoneFailed) {
+				c.differ(Skip, t, nil, calls[0].Line, "%s has the trigger rule %s in Airflow; allow_skip stands for none_failed", t.ID, t.TriggerRule)
+			}
+		}
 	}
 }

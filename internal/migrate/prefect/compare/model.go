@@ -17,6 +17,8 @@ type model struct {
 	read  *reader.Result
 	tasks []*task // upstream first
 	byID  map[string]*task
+	// isConverted is set while it is held against a flow with the task runner that convert gives.
+	isConverted bool
 }
 
 type task struct {

@@ -117,15 +117,31 @@ func (c *comparison) leaveUnchecked(format string, tasks []*task) {
 	}
 }
 
-// checkDated holds what a converted flow gives to flowruns.dated against the DAG's schedule and start.
+// checkDated holds what a converted flow gives to dated against the DAG's schedule and start.
 func (c *comparison) checkDated(line int) {
 	if cron, given := c.graph.Dated.Field("cron"); given && cron.Text != c.Schedule.Text {
 		c.differ(ChangedArgument, nil, nil, line, "the flow dates its runs by %s, which is not the DAG's schedule", cron.Text)
 	}
-	inherited, _ := c.setting("default_args").Field("start_date")
-	start, given := c.graph.Dated.Field("start_date")
-	if given && !strings.HasPrefix(c.setting("start_date").Text, start.Text) && !strings.HasPrefix(inherited.Text, start.Text) {
-		c.out.unknown(line, "the flow skips runs before %s, which may not be the DAG's start_date", start.Text)
+	for _, name := range []string{"start_date", "end_date"} {
+		inherited, _ := c.setting("default_args").Field(name)
+		date, given := c.graph.Dated.Field(name)
+		if given && !strings.HasPrefix(c.setting(name).Text, date.Text) && !strings.HasPrefix(inherited.Text, date.Text) {
+			c.out.unknown(line, "the flow's %s is %s, which may not be the DAG's", name, date.Text)
+		} else if !given && c.isConverted && (isSet(c.setting(name), true) || inherited.Text != "") {
+			c.out.unknown(line, "the flow does not skip runs outside the DAG's %s", name)
+		}
+	}
+	var length time.Duration
+	for name, unit := range map[string]time.Duration{"days": 24 * time.Hour, "hours": time.Hour, "minutes": time.Minute, "seconds": time.Second} {
+		count, _ := number(option(c.graph.Dated, name))
+		length += time.Duration(count) * unit
+	}
+	if want, err := time.ParseDuration(c.Schedule.Text); length > 0 && err == nil && want != length {
+		c.differ(ChangedArgument, nil, nil, line, "the flow dates its runs by intervals of %s, which is not the DAG's schedule", length)
+	}
+	isByClock := slices.Contains([]dag.ScheduleKind{dag.ScheduleCron, dag.ScheduleInterval}, c.Schedule.Kind)
+	if c.isConverted && isByClock && c.read.Airflow != 0 && c.CatchesUp(c.read.Airflow) == (option(c.graph.Dated, "catchup").Text == "False") {
+		c.differ(ChangedArgument, nil, nil, line, "the flow and the DAG differ on catchup")
 	}
 }
 
@@ -162,10 +178,15 @@ func (c *comparison) checkFlowOptions() {
 
 func (c *comparison) checkUnknownOptions(owner string, line int, options dag.Value) {
 	for _, f := range options.Fields {
-		if !isCosmetic(f.Name) && !isCompared(f.Name) && f.Name != flow.Wrapped {
+		if !isCosmetic(f.Name) && !isCompared(f.Name) && f.Name != flow.Wrapped && !onlyCallsBack(f) {
 			c.out.unknown(line, "%s has the option %s, which was not compared", owner, f.Name)
 		}
 	}
+}
+
+// onlyCallsBack reports whether an option is the retry condition by which a converted task calls its hooks.
+func onlyCallsBack(option dag.Field) bool {
+	return option.Name == "retry_condition_fn" && option.Value.Kind == dag.KindObject && option.Value.Text == "before_retry"
 }
 
 // holdSetting reports whether a number is the same on both sides.
@@ -225,9 +246,6 @@ func (c *comparison) checkTimeout(t *task, s *flow.Step) {
 
 // keepsNothing reports whether a cache policy keeps no result beyond the flow's run.
 func keepsNothing(policy dag.Value) bool {
-	if policy.Doubt != nil && policy.Doubt.Name == "flowruns.ONCE_PER_RUN" {
-		return true
-	}
 	return policy.Doubt != nil && strings.HasPrefix(policy.Doubt.Name, "prefect.") && slices.Contains([]string{"NO_CACHE", "NONE", "DEFAULT", "RUN_ID"}, leaf(policy.Doubt.Name))
 }
 
@@ -251,7 +269,7 @@ func (c *comparison) lacksHook(t *task) bool {
 	}
 	mails := t.has("email") && t.argument("email_on_failure").Text != "False"
 	return (t.has("on_failure_callback") || mails) && !hooked("on_failure") || t.has("on_success_callback") && !hooked("on_completion") ||
-		t.has("on_execute_callback") && !hooked("on_running") || t.has("on_retry_callback") && t.has("retries") || t.has("on_skipped_callback") && t.role == skipper
+		t.has("on_execute_callback") && !hooked("on_running") || t.has("on_retry_callback") && t.has("retries") && !hooked("retry_condition_fn") || t.has("on_skipped_callback") && t.role == skipper
 }
 
 func (c *comparison) warn(kind string, tasks []*task, format string) {

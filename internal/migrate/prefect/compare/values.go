@@ -110,6 +110,10 @@ func agree(want, got dag.Value) agreement {
 		if want.Kind == dag.KindCallable && got.Kind == dag.KindCallable && leaf(want.Text) == leaf(got.Text) {
 			return same
 		}
+		isUnread := func(v dag.Value) bool { return v.Doubt != nil && v.Doubt.Reason == unreadTemplate }
+		if isUnread(want) && isUnread(got) && want.Text == got.Text {
+			return same
+		}
 		return unsure
 	})
 }
@@ -198,7 +202,7 @@ func (c *comparison) render(t *task, v dag.Value) dag.Value {
 	}
 	template, err := jinja.Parse(v.Text)
 	if err != nil || template.Texts == nil || c.Arguments.Get("jinja_environment_kwargs") != nil {
-		return flow.Unknown()
+		return unread(v)
 	}
 	parts := []dag.Value{text(template.Texts[0])}
 	for i, e := range template.Outputs {
@@ -213,7 +217,27 @@ func (c *comparison) render(t *task, v dag.Value) dag.Value {
 		}
 		parts = append(parts, value, text(template.Texts[i+1]))
 	}
-	return flow.Join(parts)
+	if joined := flow.Join(parts); joined.Kind != dag.KindUnknown {
+		return joined
+	}
+	return unread(v)
+}
+
+// unread stands for what a template renders to. That is the same on both sides if the template is.
+func unread(template dag.Value) dag.Value {
+	return dag.Value{Kind: dag.KindUnknown, Text: template.Text, Doubt: &dag.Doubt{Kind: dag.DoubtUnknown, Reason: unreadTemplate}}
+}
+
+const unreadTemplate = "a template"
+
+// rendered treats what a converted flow leaves to Jinja as the DAG's templates are treated.
+func (c *comparison) rendered(t *task, v dag.Value) dag.Value {
+	return rebuilt(v, func(part dag.Value) dag.Value {
+		if part.Kind == dag.KindObject && part.Text == flow.Rendered {
+			return c.received(t, part.Items[0], true)
+		}
+		return part
+	})
 }
 
 func (m *model) rendersNatively() bool {
@@ -230,6 +254,8 @@ func (m *model) context(t *task, path ...string) (value dag.Value, known bool) {
 		value = text(date.Format(layouts[key]))
 	case key == "logical_date" || key == "execution_date", strings.HasPrefix(key, "data_interval_") && m.hasNoInterval():
 		value = dag.Value{Kind: dag.KindTime, Text: date.Format(time.RFC3339Nano)}
+	case strings.HasPrefix(key, "data_interval_") && m.isConverted:
+		value = dag.Value{Kind: dag.KindTime, Text: flow.SampleInterval(key).Format(time.RFC3339Nano)}
 	case key == "params":
 		value = m.params(t)
 	default:

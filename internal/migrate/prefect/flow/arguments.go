@@ -61,6 +61,7 @@ func (h *host) use(s *Step, d *definition, a *eval.Args) {
 	arguments := h.arguments(d, a)
 	if !slices.ContainsFunc(s.Uses, func(seen []Argument) bool { return reflect.DeepEqual(seen, arguments) }) {
 		s.Uses = append(s.Uses, arguments)
+		h.lookInside(s, d, a)
 	}
 }
 

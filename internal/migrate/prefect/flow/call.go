@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"dagwright/internal/dag"
 	"dagwright/internal/python/eval"
 )
 
@@ -91,7 +92,7 @@ func (h *host) submitOne(d *definition, a *eval.Args, repeated bool) eval.Value 
 		h.join(c.Call)
 		return h.in.NewObject(h.class.state, state{started: c})
 	}
-	if c.blocked {
+	if isWaitedFor := h.graph.Isolated && h.graph.Dated.Kind == dag.KindDict; c.blocked && !isWaitedFor {
 		h.run.Abandoned = append(h.run.Abandoned, c.Call) // until flowBody sees it end
 	}
 	return h.in.NewObject(h.class.future, future{c})
@@ -238,7 +239,7 @@ func (h *host) depend(c *started, v eval.Value, tolerant bool) (calls []*Call) {
 					need(payload.Call)
 				}
 			case annotation:
-				if payload != "quote" {
+				if c.DespiteSkips = c.DespiteSkips || payload == "allow_skip"; payload != "quote" {
 					calls = append(calls, h.depend(c, part.Attrs.Lookup("value"), tolerant || payload == "allow_failure")...)
 				}
 				return false

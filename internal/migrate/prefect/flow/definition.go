@@ -20,6 +20,7 @@ type definition struct {
 	open     bool // it may have more options than are known
 	foreign  bool
 	wrapped  bool // by a decorator that cannot be read
+	filled   bool // by with_context
 	derived  bool // made by with_options
 	line     int
 }
@@ -36,6 +37,7 @@ func (h *host) define(base *definition, a *eval.Args) eval.Value {
 		fn = method.Func
 	}
 	d.declared = h.unwrap(fn)
+	d.filled = h.filled[d.declared]
 	switch u, isUnknown := d.body.(*eval.Unknown); {
 	case d.declared != nil:
 		d.function, h.bodies[d.declared] = d.declared.Name, true
@@ -196,7 +198,7 @@ func (d *definition) bind(in *eval.Interp, a *eval.Args) map[string]eval.Value {
 		bound[k.Name] = k.Value
 	}
 	fn := d.declared
-	if fn == nil || d.body != eval.Value(fn) || a.MorePos != nil || a.MoreKeywords != nil {
+	if fn == nil || d.filled || d.body != eval.Value(fn) || a.MorePos != nil || a.MoreKeywords != nil {
 		return bound
 	}
 	positional := slices.Concat(fn.Params.PosOnly, fn.Params.Args)

@@ -26,8 +26,10 @@ type Graph struct {
 	Doubts []Doubt
 	// Options are a dict of the keywords of @flow, and Defaults of its parameters' defaults.
 	Options, Defaults dag.Value
-	// Dated has the keywords that a converted flow gives to flowruns.dated.
+	// Dated has the keywords that a converted flow gives to dated.
 	Dated dag.Value
+	// Isolated is set if it has the task runner of converted flows, under which a skip reaches the tasks that follow.
+	Isolated bool
 	// FailureHooks is set if the flow or one of its tasks has on_failure.
 	FailureHooks bool
 	// Subflows are the functions of the flows that it calls.

@@ -85,6 +85,11 @@ type Step struct {
 	// Code is nil if it cannot be read.
 	Code *Function
 
+	// Inner is the one call that its code makes, if it is a converted task that does no more.
+	Inner *Inner
+	// WithContext is set if it gets the facts of the run, as it did in Airflow.
+	WithContext bool
+
 	// Repeated steps stand for any number of calls: a map, or a loop of unknown length.
 	Repeated bool
 	// Container steps start tasks of their own.
@@ -131,6 +136,8 @@ type Call struct {
 	Opaque bool
 	// Tolerant is set if it waits for something through allow_failure.
 	Tolerant bool
+	// DespiteSkips is set if it waits for something through allow_skip.
+	DespiteSkips bool
 	// Despite is set if the flow makes it after learning of a failure, from an exception or return_state.
 	Despite bool
 	// Chose is the task ids that it was taken to return, if it returns such.

@@ -144,10 +144,7 @@ func (h *host) returned(c *started) eval.Value {
 		}
 	}
 	if !isBranch || len(choices) < 2 {
-		trace := h.in.NewObject(h.class.provenance, provenance{c.Call})
-		origin := h.in.Origin(eval.Unknowable, "the result of %s", c.Label())
-		h.origins[origin] = c.Call
-		return &eval.Unknown{Origin: origin, Holds: []eval.Value{trace}}
+		return h.unknownResult(c.Call)
 	}
 	choice := choices[h.choose("return", len(choices))]
 	c.Chose, c.Branched = choice.Names, true
@@ -160,6 +157,13 @@ func (h *host) returned(c *started) eval.Value {
 	}
 	h.literals[value] = c.Call
 	return value
+}
+
+func (h *host) unknownResult(c *Call) eval.Value {
+	trace := h.in.NewObject(h.class.provenance, provenance{c})
+	origin := h.in.Origin(eval.Unknowable, "the result of %s", c.Label())
+	h.origins[origin] = c
+	return &eval.Unknown{Origin: origin, Holds: []eval.Value{trace}}
 }
 
 // stateNow is future.state, which does not wait.

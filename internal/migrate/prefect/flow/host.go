@@ -37,8 +37,10 @@ type host struct {
 	informed   bool                   // the flow has been told of a failure
 	coroutines []*coroutine
 	bodies     map[*eval.Function]bool      // of tasks and flows, as against helpers
-	dated      map[*eval.Function]dag.Value // what flowruns.dated was given for a flow
-	failure    *eval.Object                 // what a failed task raises
+	dated      map[*eval.Function]dag.Value // what dated was given for a flow
+	filled     map[*eval.Function]bool      // wrapped by with_context
+	capture    *capture
+	failure    *eval.Object // what a failed task raises
 
 	// These give unknown values their meaning, for export.
 	isParameter map[*eval.Origin]bool
@@ -53,7 +55,7 @@ func newHost(ctx context.Context, g *Graph, run *Run) *host {
 	h := &host{
 		class: g.program.classes, graph: g, run: run, script: map[string]int{}, ended: new(big.Int),
 		settings: map[*eval.Origin]string{}, seen: map[string]int{}, literals: map[eval.Value]*Call{},
-		dated: map[*eval.Function]dag.Value{}, bodies: map[*eval.Function]bool{}, origins: map[*eval.Origin]*Call{},
+		filled: map[*eval.Function]bool{}, dated: map[*eval.Function]dag.Value{}, bodies: map[*eval.Function]bool{}, origins: map[*eval.Origin]*Call{},
 		isParameter: map[*eval.Origin]bool{}, parameterAs: map[string]eval.Value{}, meanings: map[*eval.Unknown]dag.Value{},
 		looped: map[eval.Value]dag.Value{}, returns: map[*syntax.Call]eval.Value{},
 	}
@@ -66,9 +68,9 @@ func newHost(ctx context.Context, g *Graph, run *Run) *host {
 	return h
 }
 
-// library keeps the evaluator out of a converted project's flowruns.py, which callPrefect models.
+// library keeps the evaluator out of a converted project's support code, which callHelper models.
 func library(in *eval.Interp, name string) eval.Value {
-	if name != "flowruns" {
+	if top, _, _ := strings.Cut(name, "."); top != "flowruns" && top != "flowsteps" {
 		return stdlib.Import(in, name)
 	}
 	return in.Foreign(name)
@@ -95,6 +97,8 @@ func (h *host) runFlow(number int) *eval.Error {
 		return &eval.Error{Message: "the flow's function is wrapped in something that cannot be followed"}
 	}
 	h.active, h.graph.Options, h.graph.Dated = true, h.optionsOf(d), h.dated[d.declared]
+	runner, _ := d.options["task_runner"].(*eval.Unknown)
+	h.graph.Isolated = runner != nil && runner.Name == helpers+"IsolatedTaskRunner()"
 	err := h.in.Try(func() {
 		h.failure = h.in.NewException(h.class.failure, "a task failed")
 		if h.run.Cast == nil {

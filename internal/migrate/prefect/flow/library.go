@@ -12,6 +12,9 @@ import (
 
 // callUnknown is every call into a library, Prefect included.
 func (h *host) callUnknown(in *eval.Interp, callee *eval.Unknown, a *eval.Args) eval.Value {
+	if h.capture != nil && a.Node == h.capture.call {
+		return h.captured(a)
+	}
 	if v := h.callPrefect(callee.Name, a); v != nil {
 		return v
 	}
@@ -81,13 +84,8 @@ func (h *host) callPrefect(name string, a *eval.Args) eval.Value {
 	if name == "asyncio.gather" {
 		return h.gather(a)
 	}
-	if name == "flowruns.dated" { // it gives a converted flow its date, and runs no task
-		given := h.optionsOf((&definition{}).with(a))
-		return eval.Func("dated", func(_ *eval.Interp, a *eval.Args) eval.Value {
-			function := a.Or(0, "", eval.None)
-			h.dated[h.unwrap(function)] = given
-			return function
-		})
+	if helper, ok := strings.CutPrefix(name, helpers); ok {
+		return h.callHelper(helper, a)
 	}
 	if !strings.HasPrefix(name, "prefect.") || strings.Contains(name, "(") {
 		return nil
@@ -133,7 +131,7 @@ func isHarmless(name string) bool {
 	case name == "" || last == "load" || last == "aload" || strings.HasPrefix(last, "__") || unicode.IsUpper([]rune(last + " ")[0]):
 		return true
 	}
-	const quiet = " flowruns logging loguru structlog warnings datetime pendulum dateutil zoneinfo pytz calendar croniter json yaml re uuid random math" +
+	const quiet = " flowruns flowsteps logging loguru structlog warnings datetime pendulum dateutil zoneinfo pytz calendar croniter json yaml re uuid random math" +
 		" typing functools itertools collections contextlib jinja2 pprint textwrap string hashlib base64 urllib "
 	return prose.Among(library, quiet) && !strings.HasPrefix(name, "urllib.request") || strings.HasPrefix(name, "os.path.")
 }

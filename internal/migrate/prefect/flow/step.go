@@ -21,6 +21,7 @@ func (h *host) step(d *definition, a *eval.Args, inputs []*Call, repeated bool) 
 		certain = append(certain, string(name))
 	}
 	key := h.key(fmt.Sprintf("%s %q %p", d.function, certain, h.parent))
+	id := h.taskID(d)
 	if s := h.graph.steps[key]; s != nil {
 		return s
 	}
@@ -43,6 +44,9 @@ func (h *host) step(d *definition, a *eval.Args, inputs []*Call, repeated bool) 
 		if name != "" {
 			s.Names = append(s.Names, name)
 		}
+	}
+	if s.WithContext = d.filled; id != "" && !slices.Contains(s.Names, id) {
+		s.Names = slices.Insert(s.Names, 0, id)
 	}
 	for p := h.parent; p != nil; p = p.Parent {
 		s.Context = append(append(s.Context, p.Label()), p.Literals...)
