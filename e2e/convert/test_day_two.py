@@ -50,7 +50,7 @@ def project(api, worker, tmp_path_factory):
     folder = tmp_path_factory.mktemp("day_two")
     flows = replaying.convert(toolbox.build(), Path(__file__).parent / "testdata/day_two", folder, "--airflow", "2")
     assert [flow["manual"] for flow in flows] == [[]] * len(flows)
-    assert [flow["dag_id"] for flow in flows if flow["form"] == "plain"] == ["ledger"]
+    assert [flow["dag_id"] for flow in flows if flow["form"] == "plain"] == ["careless", "ledger"]
     run("prefect", "--no-prompt", "deploy", "--all", cwd=folder)
     return Project(api, folder)
 
@@ -108,6 +108,20 @@ def test_after_an_outage_only_the_latest_run_works_and_a_plain_flow_resumes(proj
     run("prefect", "flow-run", "retry", late[1]["id"])
     assert api.final_state(late[1])["name"] == "Completed"
     assert project.effects("ledger") == ["charge 2024-03-11", "post 3"]
+
+    project.command("clear", late[1]["id"], "charge")
+    assert api.final_state(late[1])["name"] == "Completed"
+    assert project.effects("ledger")[2:] == ["charge 2024-03-11", "post 3"]
+
+
+def test_a_plain_flow_survives_its_tasks_and_keeps_secrets_out_of_states(project, api):
+    careless = project.start("careless", AIRFLOW_VAR_BANK_API_KEY=API_KEY)
+    assert api.final_state(careless)["type"] == "FAILED"
+    assert sorted(project.effects("careless")) == ["blocked failed", "clean-up", "survived on try 2"]
+    messages = eventually(lambda: "refused" in (text := str(project.task_runs(careless))) and text)
+    assert "ValueError: refused key=***" in messages
+    logs = eventually(lambda: "logging in" in (text := "\n".join(project.logs(careless))) and text)
+    assert API_KEY not in messages + logs + str(api.get(f"/flow_runs/{careless['id']}"))
 
 
 def test_a_backfill_lands_on_the_ticks_and_waits_for_the_past(project, api):

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -22,8 +23,8 @@ def dagwright():
     return os.environ["DAGWRIGHT"]
 
 
-def convert(dagwright, case, out):
-    command = [dagwright, "convert", DAGS / f"{case}.py", "--out", out, "--airflow", "2", "--json"]
+def convert(dagwright, case, out, dags=DAGS):
+    command = [dagwright, "convert", dags / f"{case}.py", "--out", out, "--airflow", "2", "--json"]
     (flow,) = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["flows"]
     assert [step["reason"] for step in flow["manual"]] == []
     file, function = flow["entrypoint"].split(":")
@@ -35,7 +36,11 @@ def observed(dagwright, request, tmp_path_factory):
     """Give what a converted case did. Each runs once, and the chosen ones start side by side."""
 
     def run(case, work):
-        return observe(sys.executable, convert(dagwright, case, work / "out")[0], work)
+        # Steps are driven one by one, which needs a Pipeline. A file that uses its DAG keeps one.
+        dags = shutil.copytree(DAGS, work / "dags")
+        with (dags / f"{case}.py").open("a") as file:
+            file.write("\nassert dag.tasks\n")
+        return observe(sys.executable, convert(dagwright, case, work / "out", dags)[0], work)
 
     with ThreadPoolExecutor(3) as pool:
         start = functools.cache(lambda case: pool.submit(run, case, tmp_path_factory.mktemp(case)))

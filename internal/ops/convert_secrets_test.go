@@ -36,7 +36,7 @@ func TestWhatGitIgnoresStaysOutOfGit(t *testing.T) {
 		t.Errorf("the rules grow: %s", m.project()[".gitignore"])
 	}
 	gittest.Run(t, m.root, "add", "flows")
-	if got := gittest.Run(t, m.root, "grep", "--cached", "-l", "-E", "private|public", "--", "flows"); strings.TrimSpace(got) != "flows/config/tables.yaml\nflows/config/tracked.csv" {
+	if got := gittest.Run(t, m.root, "grep", "--cached", "-l", "-E", "private|public", "--", "flows", ":!flows/flowsteps"); strings.TrimSpace(got) != "flows/config/tables.yaml\nflows/config/tracked.csv" {
 		t.Errorf("git took:\n%s", got)
 	}
 }

@@ -21,16 +21,8 @@ func limits(flow *Flow) []string {
 			waiting = append(waiting, t.ID)
 		}
 	}
-	if flow.Form == FormSupport {
-		notes = append(notes, "its worker cannot be on Windows, and what its tasks return is kept in Prefect's database. To run one task again with what follows it, "+
-			"use `python flowruns.py clear FLOW_RUN_ID TASK_ID`.")
-	} else {
-		notes = append(notes, "one task of it cannot be cleared alone. A retry repeats the finished tasks unless the workers share Prefect's result storage.")
-	}
-	hasSecrets := len(flow.Connections)+len(flow.Variables) > 0 || has(flow.reached, needSecret)
-	if flow.Form == FormPlain && hasSecrets {
-		notes = append(notes, "a secret in a task's exception is masked in the log, but not in the message of the run's state.")
-	}
+	notes = append(notes, "its worker cannot be on Windows, and what its tasks return is kept in Prefect's database. To run one task again with what follows it, "+
+		"use `python flowruns.py clear FLOW_RUN_ID TASK_ID`.")
 	if len(waiting) > 0 {
 		notes = append(notes, "nothing is deferred or rescheduled, so the run keeps its worker, and the task its process, for as long as these wait: "+prose.Some(waiting, mostNamed)+".")
 	}

@@ -11,7 +11,7 @@ func TestAFlowsPartOfTheReportHasItsOwnLimits(t *testing.T) {
 	for tasks, want := range map[string][]string{
 		sensor + "BashSensor(task_id='poll', bash_command='true', mode='reschedule')\nBashSensor(task_id='b', bash_command='true')": {"these wait: poll.", "!load Airflow"},
 		hiveImports + "HiveOperator(task_id='load', hql='')":                                                                        {"XComs: load.", "flowruns.py clear", "!these wait"},
-		"BashOperator(task_id='t', bash_command='ls')":                                                                              {"Crashed", "cleared alone", "!flowruns.py clear", "!exception"},
+		"BashOperator(task_id='t', bash_command='ls')":                                                                              {"Crashed", "flowruns.py clear", "!these wait", "!load Airflow"},
 	} {
 		text := fmt.Sprint(plan(t, 2, "dags/d.py", inDAG(tasks)).reportParts("d.py"))
 		for _, part := range want {

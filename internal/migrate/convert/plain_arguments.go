@@ -132,7 +132,7 @@ func (p *plainFlow) staysText(text string) bool {
 func (p *plainFlow) readTemplates(s *site, a *argument, values []dag.Value, endings []string) (whyNot string) {
 	literals := map[string][]syntax.Span{}
 	syntax.Inspect(a.expr, func(n syntax.Node) bool {
-		if c, ok := n.(*syntax.Constant); ok && c.Kind == syntax.Str && a.key == "" && (n == syntax.Node(a.expr) || isDisplay(p.Parent(n))) {
+		if c, ok := n.(*syntax.Constant); ok && c.Kind == syntax.Str && a.key == "" && !p.isEdited(c.Span) {
 			literals[c.Str] = append(literals[c.Str], c.Span)
 		}
 		return isDisplay(n)
@@ -191,6 +191,11 @@ func (p *plainFlow) readTemplates(s *site, a *argument, values []dag.Value, endi
 		return "has a template that " + t.trouble
 	}
 	return p.needRenderer()
+}
+
+// isEdited reports whether a literal has lost a secret, or had a path changed, so that its value is not what will be written.
+func (f *plainFile) isEdited(literal syntax.Span) bool {
+	return slices.ContainsFunc(f.Edits(), func(e rewrite.Edit) bool { return e.Start <= literal.End && literal.Start <= e.End })
 }
 
 func isDisplay(n syntax.Node) bool {

@@ -78,7 +78,7 @@ func TestPlainFormIsUsedOnlyWhereItIsTheSame(t *testing.T) {
 		group + "with TaskGroup('g', default_args={'n': 1}):\n    " + oneCommand:                                       "under a condition",
 		group + "with TaskGroup('g') as g:\n    " + oneCommand + "\nprint(g.group_id)":                                 "uses g,",
 
-		"t = " + oneCommand + "\nt.retries = 3":                                                    "uses t,",
+		"t = " + oneCommand + "\nt.retries = 3":                                                               "uses t,",
 		"def make(): return " + oneCommand + "\nmake()":                                                       "made by a function",
 		"@task\ndef t(n): pass\nn = 1\nt(n)\nn = 2":                                                           "n, which is set again later",
 		"@task\ndef t(): pass\nt()\ndef other(): return t":                                                    "uses t,",
