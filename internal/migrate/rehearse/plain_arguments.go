@@ -69,6 +69,10 @@ func handedToLibrary(calls []libraryCall, field string) (found eval.Value) {
 	count := 0
 	for _, call := range calls {
 		switch {
+		case field == "bash_command" && call.name == "flowsteps.plain.shell":
+			count, found = count+1, call.Get(0, "command")
+		case call.name == "flowsteps.plain.shell" || call.name == "flowsteps.plain.run_step":
+			count, found = count+1, call.Get(-1, field)
 		case field == "bash_command" && strings.HasPrefix(call.name, "subprocess.") && !strings.Contains(call.name, "("):
 			count, found = count+1, nil
 			if words, isList := itemsOf(call.Get(0, "args")); isList && len(words) == 3 && words[1] == eval.Value(eval.Str("-c")) {
