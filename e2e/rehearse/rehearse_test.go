@@ -21,27 +21,28 @@ import (
 
 const (
 	sales, stock, shops = "rehearse_sales", "rehearse_stock", "rehearse_shops"
-	byHand              = "by_hand.py"
-	secret              = "made-up-key-4471"
+	// These are two more flows for sales, beside the one that is converted.
+	byHand, steps = "by_hand.py", "steps.py"
+	secret        = "made-up-key-4471"
 )
 
 // Each fault is an edit of a right flow, and one of the differences that it must give, as "kind task field".
 var faults = []struct{ name, dag, file, old, new, want string }{
-	{"steps/date in a template", sales, "sales.py", "--day {{ ds }}", "--day {{ macros.ds_add(ds, 1) }}", "field export bash_command"},
-	{"steps/another version's dates", sales, "sales.py", "airflow=MAJOR", "airflow=5 - MAJOR", ""},
-	{"steps/fixed date", sales, "sales.py", "dag.run(logical_date", `dag.run("2025-02-03T04:30:00+00:00"`, "date  logical_date"},
-	{"steps/deployment's time", sales, "prefect.yaml", "30 4 * * *", "30 5 * * *", "date  schedule"},
-	{"steps/flow returns early", sales, "sales.py", "    return dag.run(", "    if least > 200:\n        return None\n    return dag.run(", "task  "},
-	{"steps/start date", sales, "sales.py", "datetime(2024,", "datetime(2124,", "task export "},
-	{"steps/branch", sales, "sales.py", `found["rows"] >`, `found["rows"] <`, "branch load "},
-	{"steps/default of a param", sales, "sales.py", "least: int = 100", "least: int = 200", "branch idle "},
-	{"steps/SQL parameter", sales, "sales.py", `"region": "eu"`, `"region": "us"`, "field load parameters.region"},
-	{"steps/SQL parameters left out", sales, "sales.py", `, parameters={"day": "{{ ds }}", "region": "eu"}`, "", "field load parameters"},
-	{"steps/SQL file", sales, "sql/load.sql", "AND", "OR", "field load sql"},
-	{"steps/result", sales, "sales.py", `{"rows": 120}`, `{"rows": 121}`, "result count return_value.rows"},
-	{"steps/slip in a function", sales, "sales.py", `found["rows"]`, `found["row"]`, "failure choose "},
-	{"steps/slip in a template", sales, "sales.py", "params.least", "params.last", "failure export "},
-	{"steps/renamed", sales, "sales.py", `task_id="export"`, `task_id="send"`, "task export "},
+	{"steps/date in a template", sales, steps, "--day {{ ds }}", "--day {{ macros.ds_add(ds, 1) }}", "field export bash_command"},
+	{"steps/another version's dates", sales, steps, "airflow=MAJOR", "airflow=5 - MAJOR", "date  logical_date"},
+	{"steps/fixed date", sales, steps, "dag.run(logical_date", `dag.run("2025-02-03T04:30:00+00:00"`, "date  logical_date"},
+	{"plain/deployment's time", sales, "prefect.yaml", "30 4 * * *", "30 5 * * *", "date  schedule"},
+	{"steps/flow returns early", sales, steps, "    return dag.run(", "    if least > 200:\n        return None\n    return dag.run(", "task  "},
+	{"steps/start date", sales, steps, "datetime(2024,", "datetime(2124,", "task export "},
+	{"steps/branch", sales, steps, `found["rows"] >`, `found["rows"] <`, "branch load "},
+	{"steps/default of a param", sales, steps, "least: int = 100", "least: int = 200", "branch idle "},
+	{"steps/SQL parameter", sales, steps, `"region": "eu"`, `"region": "us"`, "field load parameters.region"},
+	{"steps/SQL parameters left out", sales, steps, `, parameters={"day": "{{ ds }}", "region": "eu"}`, "", "field load parameters"},
+	{"both/SQL file", sales, "sql/load.sql", "AND", "OR", "field load sql"},
+	{"steps/result", sales, steps, `{"rows": 120}`, `{"rows": 121}`, "result count return_value.rows"},
+	{"steps/slip in a function", sales, steps, `found["rows"]`, `found["row"]`, "failure choose "},
+	{"steps/slip in a template", sales, steps, "params.least", "params.last", "failure export "},
+	{"steps/renamed", sales, steps, `task_id="export"`, `task_id="send"`, "task export "},
 	{"steps/short circuit", shops, "shops.py", `"late", False`, `"late", True`, "branch warn "},
 	{"steps/trigger rule", shops, "shops.py", `task_id="keep"`, `task_id="keep", trigger_rule="all_done"`, "task keep "},
 	{"steps/items", shops, "shops.py", "expand(shop=shops())", `expand(shop=["north"])`, "task visit "},
@@ -50,13 +51,20 @@ var faults = []struct{ name, dag, file, old, new, want string }{
 	{"bridged/SQL", shops, "bridge/original/shops.py", "COUNT(*) > 0", "COUNT(*) > 1", "field audit sql"},
 	{"plain/date in a command", stock, "stock.py", "%Y%m%d", "%Y%m%d%H", "field fetch bash_command"},
 	{"plain/date of the context", stock, "stock.py", "logical_date.to_date_string()", "logical_date.add(days=1).to_date_string()", "date query ds"},
-	{"plain/date of the run", stock, "stock.py", "@dated(", "@dated(LAG, ", "date  logical_date"},
+	{"plain/date of the run", stock, "stock.py", "@dated(CRON", "@dated(hours=1, ", "date  logical_date"},
 	{"plain/SQL parameter", stock, "stock.py", `{"shop": 7}`, `{"shop": 8}`, "field query op_kwargs.parameters.shop"},
+	{"plain/branch", sales, "sales.py", `found["rows"] >`, `found["rows"] <`, "branch load "},
+	{"plain/SQL parameter of a step", sales, "sales.py", `"region": "eu"`, `"region": "us"`, "field load parameters.region"},
+	{"plain/interval in a template", sales, "sales.py", "@dated(CRON", `@dated(cron="0 0 1 1 *", `, "field load sql"},
+	{"plain/start date", sales, "sales.py", `start_date="2024`, `start_date="2124`, "date  "},
 	{"by hand/date", sales, byHand, "due - LAG", "due - LAG - timedelta(days=1)", "field load parameters.day"},
 	{"by hand/branch", sales, byHand, `["rows"] > least`, `["rows"] < least`, "branch idle "},
 	{"by hand/failure lost", sales, byHand, "load(day, due.to_date_string())", "load.submit(day, due.to_date_string()).wait()", "failure  "},
 	{"by hand/SQL parameter", sales, byHand, `"region": "eu"`, `"region": "us"`, "field load parameters.region"},
 }
+
+// cronOf has what dated is given under Airflow 2, which dates a run by its interval.
+var cronOf = map[int]map[string]string{2: {sales: `cron="30 4 * * *", `, stock: `cron="0 6 * * *", `}}
 
 // An instance is an Airflow that has run the DAGs.
 type instance struct {
@@ -83,19 +91,23 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// project converts the DAGs, and adds the flow that was written by hand.
+// project converts the DAGs, and adds the flows in testdata.
 func (a instance) project(t *testing.T) string {
 	folder := t.TempDir()
 	if status, output := a.command(t, "convert", "dags", "--out", folder, "--airflow", fmt.Sprint(a.major)); status != 0 {
 		t.Fatal(output)
 	}
-	flow, err := os.ReadFile(filepath.Join("testdata", byHand))
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(folder, byHand), flow, 0o600))
+	for _, name := range []string{byHand, steps} {
+		flow, err := os.ReadFile(filepath.Join("testdata", name))
+		check(t, err)
+		check(t, os.WriteFile(filepath.Join(folder, name), flow, 0o600))
+	}
 	if a.major == 3 {
 		edit(t, filepath.Join(folder, byHand), "LAG = timedelta(days=1)", "LAG = timedelta()")
+		edit(t, filepath.Join(folder, steps), "airflow=2", "airflow=3")
 	}
-	edit(t, filepath.Join(folder, "prefect.yaml"), "deployments:\n", "deployments:\n  - name: by-hand\n    entrypoint: by_hand.py:sales\n")
+	const more = "  - {name: by-hand, entrypoint: 'by_hand.py:sales'}\n  - {name: steps, entrypoint: 'steps.py:rehearse_sales'}\n"
+	edit(t, filepath.Join(folder, "prefect.yaml"), "deployments:\n", "deployments:\n"+more)
 	return folder
 }
 
@@ -128,7 +140,7 @@ func (a instance) findsFaults(t *testing.T, chosen func(name string) bool) {
 	for _, f := range result.Flows {
 		forms = append(forms, f.DAGID+" "+f.Form+" "+string(f.Status))
 	}
-	if want := []string{sales + " plain same", sales + " steps same", shops + " steps same", stock + " plain same"}; !slices.Equal(slices.Sorted(slices.Values(forms)), want) {
+	if want := []string{sales + " plain same", sales + " plain same", sales + " steps same", shops + " steps same", stock + " plain same"}; !slices.Equal(slices.Sorted(slices.Values(forms)), want) {
 		t.Errorf("got %q, want %q:\n%s", forms, want, output)
 	}
 	for _, fault := range faults {
@@ -136,13 +148,8 @@ func (a instance) findsFaults(t *testing.T, chosen func(name string) bool) {
 			continue
 		}
 		t.Run(fault.name, func(t *testing.T) {
-			lag := map[int]string{2: `cron="0 5 * * *", `, 3: "hours=1, "}[a.major]
-			spell := strings.NewReplacer("5 - MAJOR", fmt.Sprint(5-a.major), "MAJOR", fmt.Sprint(a.major), "LAG, ", lag)
-			old := fault.old
-			if old == "@dated(" && a.major == 2 {
-				old += `cron="0 6 * * *", `
-			}
-			defer edit(t, filepath.Join(folder, fault.file), spell.Replace(old), spell.Replace(fault.new))()
+			spell := strings.NewReplacer("5 - MAJOR", fmt.Sprint(5-a.major), "MAJOR", fmt.Sprint(a.major), "CRON", cronOf[a.major][fault.dag])
+			defer edit(t, filepath.Join(folder, fault.file), spell.Replace(fault.old), spell.Replace(fault.new))()
 			result, output := a.rehearse(t, 1, folder, fault.dag)
 			var found []string
 			for _, f := range result.Flows {
@@ -152,8 +159,8 @@ func (a instance) findsFaults(t *testing.T, chosen func(name string) bool) {
 					}
 				}
 			}
-			if !slices.Contains(found, cmp.Or(fault.want, "date  logical_date")) || result.Count(rehearse.Differs) != 1 {
-				t.Errorf("got %q, want %q of one flow:\n%s", found, fault.want, output)
+			if !slices.Contains(found, fault.want) || result.Count(rehearse.Differs) != 1+strings.Count(fault.name, "both/") {
+				t.Errorf("got %q, want %q, of the edited flow alone:\n%s", found, fault.want, output)
 			}
 		})
 	}
@@ -236,16 +243,16 @@ func TestWhatWasNotComparedIsSaid(t *testing.T) {
 	says(0, shops, "visit[0] op_kwargs.api_key, visit[1] op_kwargs.api_key: Airflow masked it")
 	says(2, "rehearse_shop", `did you mean "rehearse_shops"`)
 
-	undo := edit(t, filepath.Join(folder, "sales.py"), "    return dag.run(", "    __import__('prefect').get_run_logger().info('hello')\n    state = dag.run(")
-	says(0, sales, "sales.py:rehearse_sales  same in 2 runs")
+	undo := edit(t, filepath.Join(folder, steps), "    return dag.run(", "    __import__('prefect').get_run_logger().info('hello')\n    state = dag.run(")
+	says(0, sales, "steps.py:rehearse_sales  same in 2 runs")
 	undo()
-	undo = edit(t, filepath.Join(folder, "sales.py"), `found["rows"] >`, `__import__("warehouse").count() <`)
+	undo = edit(t, filepath.Join(folder, steps), `found["rows"] >`, `__import__("warehouse").count() <`)
 	says(0, sales, "choose: it depends on the result of warehouse.count(), so Airflow's choice was taken")
 	undo()
 	undo = edit(t, filepath.Join(folder, byHand), `count()["rows"] >`, `count() and __import__("warehouse").count() <`)
 	says(0, sales, "to follow Airflow's run, it was taken that")
 	undo()
-	undo = edit(t, filepath.Join(folder, "sales.py"), `return {"rows": 120}`, "while True: pass")
+	undo = edit(t, filepath.Join(folder, steps), `return {"rows": 120}`, "while True: pass")
 	says(0, sales, "count: it stops at evaluation takes more than")
 	undo()
 	undo = edit(t, filepath.Join(folder, "stock.py"), "def query(", "def query((")

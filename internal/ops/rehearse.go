@@ -131,3 +131,14 @@ func (a recordedRuns) XCom(ctx context.Context, run *rehearse.Run, task *rehears
 	}
 	return x, err
 }
+
+func (a recordedRuns) XComKeys(ctx context.Context, run *rehearse.Run, task *rehearse.TaskInstance) (keys []string, err error) {
+	rows, err := a.client.XComs(ctx, airflow.Ref{DAGID: run.DAGID, RunID: run.ID, TaskID: task.TaskID, MapIndex: &task.MapIndex})
+	if airflow.Is(err, airflow.NotFound) || airflow.Is(err, airflow.Forbidden) {
+		return nil, nil
+	}
+	for _, row := range rows {
+		keys = append(keys, fmt.Sprint(row["key"]))
+	}
+	return keys, err
+}

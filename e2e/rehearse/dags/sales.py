@@ -20,12 +20,10 @@ def choose(found, params=None):
 
 with DAG(
     "rehearse_sales", start_date=datetime(2024, 1, 1), schedule="30 4 * * *", catchup=False, params={"least": 100}
-) as dag:
+):
     export = BashOperator(task_id="export", bash_command="echo export --day {{ ds }} --least {{ params.least }}")
     load = SQLExecuteQueryOperator(
         task_id="load", conn_id="warehouse", sql="sql/load.sql", parameters={"day": "{{ ds }}", "region": "eu"}
     )
     idle = BashOperator(task_id="idle", bash_command="echo nothing to load")
     export >> choose(count()) >> [load, idle]
-
-assert dag.tasks  # A file that uses its DAG is converted to a Pipeline.

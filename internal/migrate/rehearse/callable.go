@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"dagwright/internal/catalog"
 	"dagwright/internal/python/eval"
+	"dagwright/internal/python/syntax"
 )
 
 // An outcome is what evaluating a task's function showed.
@@ -37,7 +39,7 @@ func evaluate(in *eval.Interp, function eval.Value, a *eval.Args, context eval.V
 			return context
 		}
 		if in.Uncertain() == nil {
-			o.calls = append(o.calls, libraryCall{callee.Name, a})
+			o.calls = append(o.calls, libraryCall{callee.Name, copyOfArgs(in, a)})
 		}
 		return hooks.Call(in, callee, a)
 	}
@@ -83,4 +85,30 @@ func (c comparison) pushed(r *record, t *TaskInstance, key string, ours eval.Val
 	} else if eval.Plain(ours) != eval.Value(eval.None) {
 		c.leave(at, "Airflow has no such XCom")
 	}
+}
+
+func wholeContext(in *eval.Interp, lookUp func(name string) eval.Value) *eval.Dict {
+	context := in.NewDict()
+	for name := range catalog.ContextKeys() {
+		if _, always := catalog.ContextKey(name); always && lookUp(name) != nil {
+			in.Store(context, name, lookUp(name))
+		}
+	}
+	return context
+}
+
+// offered gives a call, as its keywords, those keys of a context that its function takes.
+func offered(in *eval.Interp, function *eval.Function, a *eval.Args, context eval.Value) *eval.Args {
+	for range 10 { // a signature is that of the innermost function
+		if inner, ok := in.FindAttr(function, "__wrapped__").(*eval.Function); ok {
+			function = inner
+		}
+	}
+	filled := function.Params.Args[:min(len(a.Pos), len(function.Params.Args))]
+	a.Keywords, a.MoreKeywords = in.Keywords(context)
+	a.Keywords = slices.DeleteFunc(a.Keywords, func(k eval.Keyword) bool {
+		isFilled := slices.ContainsFunc(filled, func(p *syntax.Arg) bool { return p.Name == k.Name })
+		return isFilled || function.Params.KwArg == nil && !declares(function, k.Name)
+	})
+	return a
 }

@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"dagwright/internal/catalog"
@@ -23,6 +24,36 @@ func (r *Run) due() time.Time {
 		return r.StartsAt
 	}
 	return cmp.Or(r.LogicalDate, r.StartsAt)
+}
+
+// setDates follows RunDates in flowsteps. The timetable is nil for no schedule, and given is zero unless the flow is given its date.
+func setDates(run *runcontext.Run, recorded *Run, timetable *dag.Timetable, given time.Time, airflow catalog.Version) {
+	run.ID, run.RunDates = recorded.ID, timetable.Manual(recorded.due())
+	if !given.IsZero() {
+		run.RunDates = timetable.Given(given)
+	} else if recorded.isScheduled() {
+		run.LogicalDate = run.IntervalStart
+		run.ID = runcontext.ScheduledID(run.RunDates, airflow)
+	}
+	switch isOnSchedule := recorded.isScheduled() || recorded.isBackfill(); {
+	case !isOnSchedule || timetable == nil:
+		run.Previous, run.Next = run.LogicalDate, run.LogicalDate
+	case timetable.ByInterval:
+		run.Previous, run.Next = timetable.Manual(run.IntervalStart).IntervalStart, run.IntervalEnd
+	}
+}
+
+// covers reports whether a date is within each start_date and end_date among some arguments. One that is not known is taken to hold.
+func covers(arguments []dag.Field, date time.Time) bool {
+	return !slices.ContainsFunc(arguments, func(f dag.Field) bool {
+		bound, _ := (&dag.DAG{Arguments: dag.Arguments{{Name: f.Name, Value: f.Value}}}).Date(f.Name)
+		return !bound.IsZero() && (f.Name == "start_date" && date.Before(bound) || f.Name == "end_date" && date.After(bound))
+	})
+}
+
+func (f *findings) interval(recorded *Run, run runcontext.Run) {
+	f.date(recorded, "data_interval_start", run.IntervalStart, recorded.IntervalStart)
+	f.date(recorded, "data_interval_end", run.IntervalEnd, recorded.IntervalEnd)
 }
 
 // date compares one of a run's dates, if Airflow has it.

@@ -2,104 +2,22 @@ package rehearse
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
 	"dagwright/internal/python/eval"
-	"dagwright/internal/python/jinja"
 	"dagwright/internal/python/jinja/render"
 )
 
 // This file fills in a step's arguments from the record, as flowsteps does in a run.
 
-// rendered returns a value with its strings rendered and its references resolved, at any depth.
-func (s *step) rendered(v eval.Value) (out eval.Value) {
-	s.in.Nested(func() {
-		switch value := v.(type) {
-		case *eval.Marked:
-			out = eval.Mark(s.rendered(value.Value), value.Origin)
-		case eval.Str:
-			out = s.template(string(value))
-		case *eval.Unknown:
-			if out = v; jinja.HasTags(value.Text) || s.namesFile(value.Text) {
-				out = &eval.Unknown{Origin: value.Origin}
-			} else if strings.HasSuffix(value.Name, ".literal()") && len(value.Args.Pos) == 1 {
-				out = value.Args.Pos[0]
-			}
-		case *eval.Tuple:
-			out = eval.NewTuple(s.renderedEach(value.Items)...)
-		case *eval.List:
-			items, rest := value.Items()
-			out = s.in.NewOpenList(s.renderedEach(items), rest)
-		case *eval.Dict:
-			out = s.in.CopyDict(value)
-			for _, entry := range value.Entries() {
-				s.in.SetItem(out, entry.Key, s.rendered(entry.Value))
-			}
-		case *eval.Object:
-			out = s.resolved(value)
-		default:
-			out = v
-		}
-	})
-	return out
-}
-
-func (s *step) renderedEach(items []eval.Value) []eval.Value {
-	out := make([]eval.Value, len(items))
-	for i, item := range items {
-		out[i] = s.rendered(item)
-	}
-	return out
-}
-
-func (s *step) namesFile(text string) bool {
-	return slices.ContainsFunc(s.operator.TemplateExt, func(ending string) bool { return strings.HasSuffix(text, ending) })
-}
-
-// template renders a string, or the file that it names. A tag that cannot be worked out leaves a placeholder.
-func (s *step) template(text string) eval.Value {
-	fail := func(err any) eval.Value {
-		if s.ti.State != dag.Failed || len(s.ti.Fields) > 0 {
-			s.differ(Spot{Kind: Failure, Task: s.ti.name()}, "it would fail to render a template: %v", err)
-		}
-		return s.in.Unknown("a template that fails")
-	}
-	if s.namesFile(text) {
-		content, err := s.source.Env.Load(text)
-		if errors.Is(err, render.ErrMissing) {
-			return fail("there is no file " + text)
-		} else if err != nil {
-			return s.in.Unknown("the file %s: %v", text, err)
-		}
-		text = content
-	}
-	result, err := s.source.Render(text, s.context)
-	if err != nil {
-		return fail(err)
-	}
-	isNative := s.source.dag.Arguments.Get("render_template_as_native_obj") != nil && s.in.Bool(s.source.Setting("render_template_as_native_obj"))
-	var v eval.Value = eval.Str(result.Text)
-	if len(result.Gaps) > 0 {
-		partly := s.in.Unknown("%s", result.Gaps[0].Reason)
-		for _, gap := range result.Gaps {
-			if !strings.HasPrefix(gap.Tag, "{{") || isNative {
-				return partly
-			}
-			result.Text = strings.ReplaceAll(result.Text, gap.Tag, "<not known>")
-		}
-		partly.Class, partly.Text = eval.BuiltinClass("str"), result.Text
-		return partly
-	}
-	if isNative && jinja.HasTags(text) { // a lone tag gives its value as it is, which its text may not show
-		v = eval.Mark(cmp.Or(literal(s.in, result.Text), v), s.in.Origin(eval.Assumed, "the native value is the one that its text spells"))
-	} else if isNative {
-		v = cmp.Or(literal(s.in, result.Text), v)
-	}
-	return v
+func (s *step) rendered(v eval.Value) eval.Value {
+	f := filler{findings: s.findings, in: s.in, ti: s.ti, endings: s.operator.TemplateExt, load: s.source.Env.Load, resolved: s.resolved}
+	f.render = func(text string) (render.Result, error) { return s.source.Render(text, s.context) }
+	f.isNative = s.source.dag.Arguments.Get("render_template_as_native_obj") != nil && s.in.Bool(s.source.Setting("render_template_as_native_obj"))
+	return f.rendered(v)
 }
 
 // resolved gives the value of a task's output or of a param. An object with template fields of its own is unknown.
@@ -184,7 +102,7 @@ func (s *step) push(in *eval.Interp, a *eval.Args) eval.Value {
 	if why := in.Uncertain(); why != nil {
 		value = &eval.Unknown{Origin: why}
 	}
-	s.pushes[key] = in.Call(in.Attr(in.Import("copy"), "deepcopy"), value)
+	s.pushes[key] = copyOf(in, value)
 	return nil
 }
 

@@ -36,16 +36,13 @@ func (x *pipelineRun) steps(ctx context.Context) {
 	}
 }
 
-// covers reports whether the run's date is within a step's start and end dates. One that is not known is taken to hold.
+// covers reports whether the run's date is within the start and end dates of a step and its pipeline.
 func (x *pipelineRun) covers(t *dag.Task) bool {
-	for _, arguments := range []dag.Arguments{x.Arguments, t.Arguments} {
-		owner := &dag.DAG{Arguments: arguments}
-		start, _ := owner.Date("start_date")
-		if end, _ := owner.Date("end_date"); x.run.LogicalDate.Before(start) || !end.IsZero() && x.run.LogicalDate.After(end) {
-			return false
-		}
+	var bounds []dag.Field
+	for _, a := range slices.Concat(x.Arguments, t.Arguments) {
+		bounds = append(bounds, dag.Field{Name: a.Name, Value: a.Value})
 	}
-	return true
+	return covers(bounds, x.run.LogicalDate)
 }
 
 // isToRun compares whether a task instance runs, and reports whether it does on both sides.

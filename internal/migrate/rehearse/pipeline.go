@@ -236,40 +236,22 @@ func (x *pipelineRun) start(in *eval.Interp, parameters map[string]json.RawMessa
 	return given
 }
 
-// setDates follows Run._set_dates in flowsteps, which knows nothing of Airflow's settings.
+// setDates compares the dates that the pipeline gives the run. It knows nothing of Airflow's settings.
 func (x *pipelineRun) setDates(given time.Time) {
 	d, recorded := *x.DAG, x.record.Run
 	d.Settings = catalog.SettingsIn(nil)
 	timetable, err := d.Intervals(x.airflow)
 	start, startIsKnown := d.Date("start_date")
-	isScheduled, isOnce := recorded.isScheduled() && given.IsZero(), d.Schedule.Text == "@once"
-	dates := timetable.Manual(recorded.due())
-	switch {
-	case err != nil && !errors.Is(err, dag.ErrNoClock) || isOnce && !startIsKnown:
+	isOnce := d.Schedule.Text == "@once" && recorded.isScheduled() && given.IsZero()
+	if err != nil && !errors.Is(err, dag.ErrNoClock) || isOnce && !startIsKnown {
 		x.leave(Spot{Kind: Date}, "the pipeline's dates are not known: %v", err)
 		x.run.ID, x.run.RunDates = recorded.ID, recorded.RunDates
 		x.run.LogicalDate = cmp.Or(recorded.LogicalDate, recorded.StartsAt)
 		return
-	case !given.IsZero():
-		dates = timetable.Given(given)
-	case isScheduled && isOnce && !start.IsZero():
-		dates = timetable.Manual(start)
-	case isScheduled:
-		dates.LogicalDate = dates.IntervalStart
+	} else if isOnce {
+		given = start
 	}
-	x.run.ID, x.run.RunDates, x.run.Previous, x.run.Next = recorded.ID, dates, dates.LogicalDate, dates.LogicalDate
-	if isScheduled {
-		x.run.ID = runcontext.ScheduledID(dates, x.airflow)
-	}
-	if isOnSchedule := isScheduled || recorded.isBackfill(); isOnSchedule && timetable != nil {
-		x.run.Previous, x.run.Next = timetable.Previous(dates.IntervalStart), timetable.Given(dates.LogicalDate).IntervalEnd
-		if !timetable.ByInterval {
-			x.run.Previous, x.run.Next = time.Time{}, time.Time{}
-		} else if d.Schedule.Kind != dag.ScheduleCron {
-			x.run.Previous = timetable.Manual(dates.IntervalStart).IntervalStart
-		}
-	}
-	x.date(recorded, "logical_date", dates.LogicalDate, recorded.LogicalDate)
-	x.date(recorded, "data_interval_start", dates.IntervalStart, recorded.IntervalStart)
-	x.date(recorded, "data_interval_end", dates.IntervalEnd, recorded.IntervalEnd)
+	setDates(&x.run, recorded, timetable, given, x.airflow)
+	x.date(recorded, "logical_date", x.run.LogicalDate, recorded.LogicalDate)
+	x.interval(recorded, x.run)
 }

@@ -7,24 +7,21 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
-	"dagwright/internal/dag"
+	"dagwright/internal/catalog"
 	"dagwright/internal/migrate/prefect/flow"
 	"dagwright/internal/prose"
-	"dagwright/internal/python/eval"
+	"dagwright/internal/taskcode/runcontext"
 )
 
 // plain is a flow in which Prefect schedules the tasks.
 type plain struct {
 	program *flow.Program
 	flow    flow.Flow
-	env     map[string]string
+	request Request
 }
 
-func findPlain(program *flow.Program, function string, env map[string]string, dagID *string) (player, error) {
+func findPlain(program *flow.Program, function string, request Request, dagID *string) (player, error) {
 	i := slices.IndexFunc(program.Flows, func(f flow.Flow) bool { return f.Function == function })
 	if i < 0 && program.Doubt != nil {
 		return nil, fmt.Errorf("the flow %s was not found: line %d: %s", function, program.Doubt.Line, program.Doubt.Reason)
@@ -32,7 +29,7 @@ func findPlain(program *flow.Program, function string, env map[string]string, da
 		return nil, fmt.Errorf("the file has no flow %s", function)
 	}
 	*dagID = program.Flows[i].Name
-	return &plain{program, program.Flows[i], env}, nil
+	return &plain{program, program.Flows[i], request}, nil
 }
 
 func (*plain) secrets() []string { return nil }
@@ -43,8 +40,8 @@ func (p *plain) play(ctx context.Context, r *record, parameters map[string]json.
 	for id := range r.copies {
 		ids[id] = true
 	}
-	graph := p.program.Replay(ctx, p.flow, ids, flow.Replay{Due: r.due(), Env: p.env, NewCast: func() flow.Cast {
-		return &cast{record: r, parameters: parameters, started: map[string]int{}}
+	graph := p.program.Replay(ctx, p.flow, ids, flow.Replay{Due: r.due(), Env: p.request.Reading.Env, NewCast: func() flow.Cast {
+		return &cast{plain: p, airflow: catalog.Newest, record: r, parameters: parameters, started: map[string]int{}}
 	}})
 	doubt := ""
 	for _, d := range graph.Doubts {
@@ -61,13 +58,19 @@ func (p *plain) play(ctx context.Context, r *record, parameters map[string]json.
 		}
 	}
 	if nearest != nil {
-		f.Agreed, f.Differences, f.Gaps = f.Agreed+nearest.Agreed, append(f.Differences, nearest.Differences...), append(f.Gaps, nearest.Gaps...)
+		f.add(&nearest.findings)
 	}
 }
 
 // A cast ends the flow's tasks as Airflow's ended, in one way through the flow.
 type cast struct {
 	findings
+	plain *plain
+	// airflow is the version that the task runner follows, and run has the dates that the flow is given.
+	airflow catalog.Version
+	run     runcontext.Run
+	// task is the one that is being performed, or nil.
+	task       *performance
 	record     *record
 	parameters map[string]json.RawMessage
 	// started counts the calls that were taken for each task, and strangers names the others.
@@ -78,48 +81,11 @@ type cast struct {
 	// astray counts the tasks that run on one side only.
 	astray     int
 	sawFailure bool
+	// isOutsideDates is set if the flow skips the whole run.
+	isOutsideDates bool
 }
 
 func (c *cast) distance() int { return c.astray + len(c.Differences) }
-
-// Start follows flowruns.dated.
-func (c *cast) Start(in *eval.Interp, function *eval.Function, dated dag.Value) *eval.Args {
-	a, run := &eval.Args{Keywords: keywordsFor(in, function, c.parameters)}, c.record.Run
-	date := run.due()
-	switch isDated := dated.Kind == dag.KindDict; {
-	case isDated && !dated.Known():
-		c.leave(Spot{Kind: Date}, "the arguments of dated are not known")
-		date = cmp.Or(run.LogicalDate, date)
-	case isDated:
-		if run.isScheduled() {
-			date = dateOf(dated, date)
-		}
-		c.date(run, "logical_date", date, run.LogicalDate)
-		first, _ := dated.Field("start_date")
-		if start, _ := (&dag.DAG{Arguments: dag.Arguments{{Name: "start_date", Value: first}}}).Date("start_date"); first.Text != "" && date.Before(start) {
-			return nil
-		}
-	case run.isScheduled() || !declares(function, "logical_date"):
-		return a
-	}
-	a.Keywords = append(a.Keywords, eval.Keyword{Name: "logical_date", Value: pendulumAt(in, date)})
-	return a
-}
-
-// dateOf gives the logical date of the run that is due at a time.
-func dateOf(dated dag.Value, due time.Time) time.Time {
-	expression, _ := dated.Field("cron")
-	zone, _ := dated.Field("timezone")
-	if timetable := cronTimetable(expression.Text, zone.Text); timetable != nil {
-		return timetable.Previous(due)
-	}
-	units := map[string]time.Duration{"weeks": 7 * 24 * time.Hour, "days": 24 * time.Hour, "hours": time.Hour, "minutes": time.Minute, "seconds": time.Second}
-	for _, f := range dated.Fields {
-		count, _ := strconv.ParseFloat(f.Value.Text, 64) // only those of a unit are numbers
-		due = due.Add(-time.Duration(count * float64(units[f.Name])))
-	}
-	return due
-}
 
 // pair finds the task instance that a call stands for, or gives nil. The calls of one name are its copies, or f, f__1 and so on.
 func (c *cast) pair(s *flow.Step) (id string, ti *TaskInstance) {
@@ -146,64 +112,6 @@ func (c *cast) pair(s *flow.Step) (id string, ti *TaskInstance) {
 		return id, ti
 	}
 	return "", nil
-}
-
-// Perform compares a task's arguments and result. The flow goes on with its own result if that is known, and else with Airflow's.
-func (c *cast) Perform(in *eval.Interp, call flow.Invocation) (result eval.Value, state flow.State) {
-	id, ti := c.pair(call.Step)
-	if id == "" {
-		c.strangers = append(c.strangers, call.Label())
-	} else if ti != nil && !ti.ran() {
-		c.surplus = append(c.surplus, ti)
-	}
-	hasRecord := ti != nil && ti.ran() && !call.Repeated
-	v, err := in.Apart(func() eval.Value {
-		var o outcome
-		if call.Body != nil {
-			o = evaluate(in, call.Body, call.Args, nil)
-		}
-		if isCertain(o.value) {
-			result = in.Call(in.Attr(in.Import("copy"), "deepcopy"), o.value)
-		}
-		if !hasRecord {
-			return nil
-		}
-		c.Agreed++
-		compared := comparison{findings: &c.findings, in: in}
-		compared.arguments(c.record, ti, call, o)
-		if roleOf(ti.Operator) == ordinary && strings.Contains(ti.Operator, "Python") && call.Body != nil {
-			if compared.ending(ti, o); o.value != nil && ti.State == dag.Success {
-				compared.pushed(c.record, ti, returnValue, o.value)
-			}
-		}
-		if result == nil && roleOf(ti.Operator) == ordinary {
-			result = cmp.Or[eval.Value](c.record.xcom(in, ti, returnValue), eval.None)
-		}
-		return nil
-	})
-	if unknown, ok := v.(*eval.Unknown); ok && hasRecord {
-		c.leave(Spot{Kind: Field, Task: ti.name()}, "it depends on %s", unknown.Origin.Reason)
-	} else if err != nil && hasRecord {
-		c.leave(Spot{Kind: Field, Task: ti.name()}, "it stops at %s", err.Message)
-	}
-	switch {
-	case ti != nil && ti.State == dag.Failed:
-		c.sawFailure = true
-		return nil, flow.Failed
-	case ti != nil && ti.skippedItself():
-		return nil, flow.NotReady // nothing that waits for it starts
-	}
-	return result, flow.Completed
-}
-
-func isCertain(v eval.Value) bool {
-	certain := v != nil && eval.OriginOf(v) == nil
-	eval.Reach(v, func(part eval.Value) bool {
-		_, isUnknown := part.(*eval.Unknown)
-		certain = certain && !isUnknown
-		return certain
-	})
-	return certain
 }
 
 // conclude compares which tasks ran. A task that does nothing, or only decides, may have become the flow's own code.
@@ -243,6 +151,10 @@ func (c *cast) conclude(run *flow.Run, doubt string) {
 	}
 	if len(missing) > 0 && len(c.strangers) > 0 {
 		doubt = cmp.Or(doubt, "it may have another name; pair the two with .with_options(name=TASK_ID)")
+	}
+	if c.isOutsideDates && missing != nil {
+		c.differ(Spot{Kind: Date}, "no task would run, as the date is outside the flow's start and end dates")
+		return
 	}
 	for _, id := range missing {
 		c.differUnless(doubt, Spot{Kind: kind, Task: id}, "it would not run; Airflow ran it")

@@ -13,8 +13,8 @@ import (
 	"dagwright/internal/taskcode/runcontext"
 )
 
-// arguments looks for each of Airflow's rendered fields in a call of a plain flow.
-func (c comparison) arguments(r *record, ti *TaskInstance, call flow.Invocation, o outcome) {
+// arguments looks for each of Airflow's rendered fields in a call: that of a plain flow's task, or the one that it wraps.
+func (c comparison) arguments(r *record, ti *TaskInstance, call flow.Invocation, calls []libraryCall) {
 	if len(ti.Fields) == 0 && !ti.isEmpty() {
 		c.leave(Spot{Kind: Field, Task: ti.name()}, "Airflow has no rendered fields for it")
 		return
@@ -24,12 +24,14 @@ func (c comparison) arguments(r *record, ti *TaskInstance, call flow.Invocation,
 		delete(unclaimed, parameter)
 		if at := (Spot{Field, ti.name(), field}); ours != nil {
 			c.compare(at, ours, recorded)
+		} else if _, isDict := recorded.(*eval.Dict); isDict && slices.ContainsFunc(calls, isStep) {
+			c.unequal(at, nil, recorded) // no default is a dict with something in it
 		} else {
 			c.leave(at, "the flow's task has no argument of that name")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(ti.Fields)) {
-		if isBlank(ti.Fields[name]) {
+		if given := handedToLibrary(calls, name); isBlank(ti.Fields[name]) && (given == nil || isFalse(c.in, given)) {
 			continue
 		}
 		recorded := runcontext.FromJSON(c.in, string(ti.Fields[name]))
@@ -56,7 +58,7 @@ func (c comparison) arguments(r *record, ti *TaskInstance, call flow.Invocation,
 			clear(unclaimed)
 		default:
 			_, short, _ := strings.Cut(name, "_") // command, for bash_command
-			check(name, name, cmp.Or(handedToLibrary(o.calls, name), call.Bound[name], call.Bound[short]), recorded)
+			check(name, name, cmp.Or(handedToLibrary(calls, name), call.Bound[name], call.Bound[short]), recorded)
 		}
 	}
 	if strings.Contains(ti.Operator, "Python") {
@@ -64,14 +66,19 @@ func (c comparison) arguments(r *record, ti *TaskInstance, call flow.Invocation,
 	}
 }
 
+// isStep reports whether a call takes an operator's arguments.
+func isStep(call libraryCall) bool {
+	return call.name == helpers+"shell" || call.name == helpers+"run_step"
+}
+
 // handedToLibrary finds a command, or SQL and its parameters, in a task's only call that runs such a thing. It may give nil.
 func handedToLibrary(calls []libraryCall, field string) (found eval.Value) {
 	count := 0
 	for _, call := range calls {
 		switch {
-		case field == "bash_command" && call.name == "flowsteps.plain.shell":
+		case field == "bash_command" && call.name == helpers+"shell":
 			count, found = count+1, call.Get(0, "command")
-		case call.name == "flowsteps.plain.shell" || call.name == "flowsteps.plain.run_step":
+		case isStep(call):
 			count, found = count+1, call.Get(-1, field)
 		case field == "bash_command" && strings.HasPrefix(call.name, "subprocess.") && !strings.Contains(call.name, "("):
 			count, found = count+1, nil

@@ -28,6 +28,8 @@ type Airflow interface {
 	Runs(ctx context.Context, dagID string) ([]Run, error)
 	// XCom returns nil if there is none.
 	XCom(ctx context.Context, run *Run, task *TaskInstance, key string) (*XCom, error)
+	// XComKeys lists those of a task instance.
+	XComKeys(ctx context.Context, run *Run, task *TaskInstance) ([]string, error)
 }
 
 // A Run is what Airflow recorded of one.
@@ -99,7 +101,9 @@ type record struct {
 	copies map[string][]*TaskInstance // in the order of their map indexes
 
 	read  func(*TaskInstance, string) (*XCom, error)
+	list  func(*TaskInstance) ([]string, error)
 	xcoms map[xcomKey]*XCom
+	keys  map[*TaskInstance][]string
 	// err is the first that reading gave. It ends the rehearsal.
 	err     error
 	secrets []string
@@ -113,12 +117,26 @@ type xcomKey struct {
 func newRecord(ctx context.Context, airflow Airflow, run *Run) *record {
 	r := &record{Run: run, copies: map[string][]*TaskInstance{}, xcoms: map[xcomKey]*XCom{}, secrets: secretsIn("conf", run.Conf)}
 	r.read = func(t *TaskInstance, key string) (*XCom, error) { return airflow.XCom(ctx, run, t, key) }
+	r.list, r.keys = func(t *TaskInstance) ([]string, error) { return airflow.XComKeys(ctx, run, t) }, map[*TaskInstance][]string{}
 	for _, t := range run.Tasks {
 		if t.State != "removed" {
 			r.copies[t.TaskID] = append(r.copies[t.TaskID], t)
 		}
 	}
 	return r
+}
+
+func (r *record) mayRead() bool { return r.err == nil && len(r.xcoms)+len(r.keys) < MaxXComs }
+
+// onlyKey returns the key of a task instance's XCom if it has just one, and otherwise "".
+func (r *record) onlyKey(t *TaskInstance) string {
+	if _, known := r.keys[t]; !known && r.mayRead() {
+		r.keys[t], r.err = r.list(t)
+	}
+	if len(r.keys[t]) != 1 {
+		return ""
+	}
+	return r.keys[t][0]
 }
 
 // xcom returns what a task instance pushed, or nil.
@@ -128,7 +146,7 @@ func (r *record) xcom(in *eval.Interp, t *TaskInstance, key string) eval.Value {
 	case !t.ran() || t.isEmpty():
 		return nil
 	case known:
-	case r.err != nil || len(r.xcoms) == MaxXComs:
+	case !r.mayRead():
 		return in.Unknown("an XCom beyond the %d that are read for a run", MaxXComs)
 	default:
 		if x, r.err = r.read(t, key); x != nil {

@@ -218,7 +218,7 @@ func (f *file) find(function string, found *Flow) (p player) {
 		p, err = f.pipelines.find(function, &found.DAGID)
 	default:
 		found.Form = "plain"
-		p, err = findPlain(f.program, function, f.request.Reading.Env, &found.DAGID)
+		p, err = findPlain(f.program, function, f.request, &found.DAGID)
 	}
 	if _, fails := errors.AsType[loadError](err); fails {
 		found.Status, err = Differs, fmt.Errorf("it would not load: %w", err)

@@ -103,6 +103,13 @@ func (f *findings) differUnless(doubt string, at Spot, format string, args ...an
 	}
 }
 
+func (f *findings) add(more *findings) {
+	f.Agreed, f.Differences = f.Agreed+more.Agreed, append(f.Differences, more.Differences...)
+	for _, gap := range more.Gaps {
+		f.leave(gap.Spot, "%s", gap.Reason)
+	}
+}
+
 func (f *findings) status() Status {
 	switch {
 	case len(f.Differences) > 0:

@@ -8,10 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
 	"dagwright/internal/python/eval"
-	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
 	"dagwright/internal/taskcode/runcontext"
 )
@@ -158,7 +156,8 @@ func (s *step) call() {
 	function, isUsers := eval.Plain(s.source.Argument(t.ID, "python_callable")).(*eval.Function)
 	isBash := t.Decorator == "task.bash"
 	isPython := t.Is("PythonOperator") || strings.Contains(t.Operator, "Python") || role != ordinary || isBash
-	context := s.wholeContext()
+	context := wholeContext(s.in, s.context)
+	s.in.Store(context, "templates_dict", cmp.Or[eval.Value](s.field("templates_dict"), eval.None))
 	var o outcome
 	switch {
 	case t.Arguments.Get("pre_execute") != nil:
@@ -202,17 +201,6 @@ func (s *step) call() {
 	}
 }
 
-func (s *step) wholeContext() *eval.Dict {
-	context := s.in.NewDict()
-	for name := range catalog.ContextKeys() {
-		if _, always := catalog.ContextKey(name); always && s.context(name) != nil {
-			s.in.Store(context, name, s.context(name))
-		}
-	}
-	s.in.Store(context, "templates_dict", cmp.Or[eval.Value](s.field("templates_dict"), eval.None))
-	return context
-}
-
 // arguments are op_args, op_kwargs, and the keys of the context that the function takes.
 func (s *step) arguments(function *eval.Function, context *eval.Dict) *eval.Args {
 	a := &eval.Args{}
@@ -222,16 +210,5 @@ func (s *step) arguments(function *eval.Function, context *eval.Dict) *eval.Args
 	if given := s.field("op_kwargs"); s.in.Given(given) {
 		s.in.Update(context, &eval.Args{Pos: []eval.Value{given}})
 	}
-	for range 10 { // a signature is that of the innermost function
-		if inner, ok := s.in.FindAttr(function, "__wrapped__").(*eval.Function); ok {
-			function = inner
-		}
-	}
-	filled := function.Params.Args[:min(len(a.Pos), len(function.Params.Args))]
-	a.Keywords, a.MoreKeywords = s.in.Keywords(context)
-	a.Keywords = slices.DeleteFunc(a.Keywords, func(k eval.Keyword) bool {
-		isFilled := slices.ContainsFunc(filled, func(p *syntax.Arg) bool { return p.Name == k.Name })
-		return isFilled || function.Params.KwArg == nil && !declares(function, k.Name)
-	})
-	return a
+	return offered(s.in, function, a, context)
 }

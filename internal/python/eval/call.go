@@ -42,6 +42,9 @@ func (in *Interp) evalCall(e *syntax.Call, discarded bool) Value {
 		}
 	}
 	in.frame.at = e.Span
+	if in.Hooks.Calling != nil {
+		in.Hooks.Calling(in, fn, a)
+	}
 	return in.call(fn, nil, a)
 }
 

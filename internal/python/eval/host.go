@@ -71,6 +71,8 @@ type Hooks struct {
 	// __setattr__ or __setitem__. Use Reach on callee and on a.Values() to see
 	// what the call could touch.
 	Call func(in *Interp, callee *Unknown, a *Args) Value
+	// Calling is told of every call that is written in the code, before it is made.
+	Calling func(in *Interp, callee Value, a *Args)
 	// Operate is told of a binary operator with an Unknown operand that no
 	// special method of the other operand took.
 	Operate func(in *Interp, op syntax.Op, left, right Value)

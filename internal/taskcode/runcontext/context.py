@@ -89,7 +89,9 @@ def context(
     for name, day in days.items():
         if day:
             keys[f"{name}_ds"], keys[f"{name}_ds_nodash"] = FILTERS["ds"](day), FILTERS["ds_nodash"](day)
-    keys["params"] = {**params[0], **params[1], **params[2], **run["params"], **conf}
+    keys["params"] = {}
+    for layer in [*params, run["params"], conf]:
+        keys["params"].update(layer)
     keys["task_instance_key_str"] = f"{dag.dag_id}__{task.task_id}__{keys['ds_nodash']}"
     ids = {"dag_id": dag.dag_id, "run_id": run["id"]}
     keys["ti"] = keys["task_instance"] = Partly("ti", not_known, task=task, task_id=task.task_id, **ids, **ti)

@@ -32,27 +32,48 @@ type Run struct {
 	Params, Conf eval.Value
 }
 
+// A Jinja renders templates, and makes contexts, as one version of Airflow does.
+type Jinja struct {
+	Env *render.Environment
+
+	in      *eval.Interp
+	model   *eval.Module
+	airflow catalog.Version
+}
+
+// NewJinja takes the user's macros and filters, which may be nil. The caller sets Env.Load.
+func NewJinja(in *eval.Interp, airflow catalog.Version, macros, filters eval.Value) (j *Jinja, err error) {
+	j = &Jinja{in: in, airflow: airflow}
+	if j.Env, err = render.NewEnvironment(in); err != nil {
+		return nil, err
+	}
+	if j.model, err = render.Module(in, "airflow_context", contextSource); err != nil {
+		return nil, err
+	}
+	if stopped := in.Try(func() {
+		j.Env.Globals, j.Env.Filters = macros, j.call("filters", cmp.Or[eval.Value](filters, eval.None))
+	}); stopped != nil {
+		return nil, stopped
+	}
+	return j, nil
+}
+
 // Templates renders those of one DAG.
 type Templates struct {
 	*reader.Live
-	Env *render.Environment
+	*Jinja
 
-	model   *eval.Module
-	airflow catalog.Version
 	// ownSyntax is set for a DAG with Jinja settings of its own, which may change what any template means.
 	ownSyntax bool
 }
 
 // New takes a DAG that was read with [reader.Options.Keep].
 func New(read *reader.Result, d *dag.DAG, airflow catalog.Version) (t *Templates, err error) {
-	t = &Templates{Live: read.Live(d), airflow: airflow, ownSyntax: d.Arguments.Get("jinja_environment_kwargs") != nil}
-	if t.Env, err = render.NewEnvironment(t.In); err != nil {
+	t = &Templates{Live: read.Live(d), ownSyntax: d.Arguments.Get("jinja_environment_kwargs") != nil}
+	if t.Jinja, err = NewJinja(t.In, airflow, t.Setting("user_defined_macros"), t.Setting("user_defined_filters")); err != nil {
 		return nil, err
 	}
-	if t.model, err = render.Module(t.In, "airflow_context", contextSource); err != nil {
-		return nil, err
-	}
-	t.Env.Globals, t.Env.Lenient = t.Setting("user_defined_macros"), d.Arguments.Get("template_undefined") != nil
+	t.Env.Lenient = d.Arguments.Get("template_undefined") != nil
 	t.Env.Load = func(template string) (string, error) {
 		switch name, sure := read.Repo.FindTemplate(d, template); {
 		case name != "":
@@ -62,11 +83,6 @@ func New(read *reader.Result, d *dag.DAG, airflow catalog.Version) (t *Templates
 			return "", render.ErrMissing
 		}
 		return "", errors.New("it is not in the repository")
-	}
-	if stopped := t.In.Try(func() {
-		t.Env.Filters = t.call("filters", cmp.Or[eval.Value](t.Setting("user_defined_filters"), eval.None))
-	}); stopped != nil {
-		return nil, stopped
 	}
 	return t, nil
 }
@@ -79,57 +95,69 @@ func (t *Templates) Render(source string, context func(name string) eval.Value) 
 	return t.Env.Render(source, context)
 }
 
-// Context returns the look-up of a task's context, which is made at its first use. The keywords are attributes of ti.
+// Context is ContextOf for one of the DAG's tasks.
 func (t *Templates) Context(run Run, task string, ti ...eval.Keyword) func(name string) eval.Value {
+	return t.ContextOf(run, func() Owner { return Owner{t.DAG(), t.Task(task), t.Params(task)} }, ti...)
+}
+
+// An Owner is the task that a context is for. Params are dicts of defaults, the weakest first.
+type Owner struct {
+	DAG, Task eval.Value
+	Params    []eval.Value
+}
+
+// ContextOf returns the look-up of a context, which is made at its first use. The keywords are attributes of ti.
+func (j *Jinja) ContextOf(run Run, owner func() Owner, ti ...eval.Keyword) func(name string) eval.Value {
 	var keys eval.Value
-	notKnown := func(what string) eval.Value { return t.In.Unknown("%s, which only the run knows", what) }
+	notKnown := func(what string) eval.Value { return j.in.Unknown("%s, which only the run knows", what) }
 	return func(name string) eval.Value {
 		lifetime, always := catalog.ContextKey(name)
-		if !t.airflow.Has(lifetime) {
+		if !j.airflow.Has(lifetime) {
 			return nil
 		}
 		if keys == nil {
-			keys = t.call("context", t.DAG(), t.Task(task), t.In.NewList(t.Params(task)...), t.describe(run), t.dict(ti...),
+			of := owner()
+			keys = j.call("context", of.DAG, of.Task, j.in.NewList(of.Params...), j.describe(run), j.dict(ti...),
 				eval.Func("not_known", func(in *eval.Interp, a *eval.Args) eval.Value { return notKnown(in.Str(a.Pos[0])) }))
 		}
 		if !always {
 			return notKnown(name)
 		}
-		return t.In.Call(t.In.Attr(keys, "get"), eval.Str(name), notKnown(name))
+		return j.in.Call(j.in.Attr(keys, "get"), eval.Str(name), notKnown(name))
 	}
 }
 
-func (t *Templates) call(function string, arguments ...eval.Value) eval.Value {
-	return t.In.Call(t.model.Globals.Lookup(function), arguments...)
+func (j *Jinja) call(function string, arguments ...eval.Value) eval.Value {
+	return j.in.Call(j.model.Globals.Lookup(function), arguments...)
 }
 
-func (t *Templates) dict(entries ...eval.Keyword) *eval.Dict {
-	dict := t.In.NewDict()
+func (j *Jinja) dict(entries ...eval.Keyword) *eval.Dict {
+	dict := j.in.NewDict()
 	for _, entry := range entries {
-		t.In.Store(dict, entry.Name, entry.Value)
+		j.in.Store(dict, entry.Name, entry.Value)
 	}
 	return dict
 }
 
 // describe gives a run as context.py takes it.
-func (t *Templates) describe(run Run) eval.Value {
-	dates, described := t.dict(), t.dict()
+func (j *Jinja) describe(run Run) eval.Value {
+	dates, described := j.dict(), j.dict()
 	for name, date := range map[string]time.Time{
 		"logical_date": run.LogicalDate, "data_interval_start": run.IntervalStart, "data_interval_end": run.IntervalEnd,
 		"prev_execution_date": run.Previous, "next_execution_date": run.Next,
 	} {
 		if !date.IsZero() {
-			t.In.Store(dates, name, eval.Str(ISOFormat(date)))
+			j.in.Store(dates, name, eval.Str(ISOFormat(date)))
 		}
 	}
 	var id eval.Value = eval.Str(run.ID)
 	if run.ID == "" {
-		id = t.In.Unknown("the id that a manual run is given")
+		id = j.in.Unknown("the id that a manual run is given")
 	}
-	t.In.Store(described, "dates", dates)
-	t.In.Store(described, "id", id)
-	t.In.Store(described, "params", cmp.Or[eval.Value](run.Params, t.dict()))
-	t.In.Store(described, "conf", cmp.Or[eval.Value](run.Conf, t.dict()))
+	j.in.Store(described, "dates", dates)
+	j.in.Store(described, "id", id)
+	j.in.Store(described, "params", cmp.Or[eval.Value](run.Params, j.dict()))
+	j.in.Store(described, "conf", cmp.Or[eval.Value](run.Conf, j.dict()))
 	return described
 }
 

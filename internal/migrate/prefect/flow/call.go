@@ -101,6 +101,9 @@ func (h *host) submitOne(d *definition, a *eval.Args, repeated bool) eval.Value 
 // mapOver submits a task for each item, or once for items of unknown number.
 func (h *host) mapOver(d *definition, a *eval.Args) eval.Value {
 	own, waitFor, returnState := splitArgs(a)
+	if standIn := h.mapOverNothing(d, own, waitFor); standIn != nil {
+		return standIn
+	}
 	columns := map[eval.Value][]eval.Value{}
 	count, repeated, uncounted := -1, false, false
 	for _, v := range own.Values() {
@@ -162,7 +165,11 @@ func (h *host) mapItems(v eval.Value) (items []eval.Value, open, iterable bool) 
 		if _, ok := plain.Native.(*eval.List); !ok {
 			return nil, false, false
 		}
-	case *eval.List, *eval.Tuple, *eval.Set, *eval.Dict, *eval.Iterator, eval.Range:
+	case *eval.Dict:
+		if h.graph.Isolated {
+			v = h.in.Call(h.in.Attr(v, "items"))
+		}
+	case *eval.List, *eval.Tuple, *eval.Set, *eval.Iterator, eval.Range:
 	default:
 		return nil, false, false
 	}

@@ -147,9 +147,10 @@ type Call struct {
 	// Signalled is the exception of its own that it was taken to raise, and that the flow catches.
 	Signalled string
 
-	number int
-	inner  []*Call // those made inside a container
-	before big.Int // a bit for each call that had ended before this one began
+	skipped bool // in a replay
+	number  int
+	inner   []*Call // those made inside a container
+	before  big.Int // a bit for each call that had ended before this one began
 }
 
 // After reports whether other had surely ended before c began.

@@ -178,6 +178,8 @@ func (h *host) stateName(s state) eval.Value {
 	switch {
 	case s.started == nil:
 		return h.in.Unknown("the name of a state")
+	case s.skipped:
+		return eval.Str("Skipped")
 	case s.State == NotReady:
 		return eval.Str("NotReady")
 	case s.State == Failed || !s.definition.namesItsState():

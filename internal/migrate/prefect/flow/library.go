@@ -15,6 +15,9 @@ func (h *host) callUnknown(in *eval.Interp, callee *eval.Unknown, a *eval.Args) 
 	if h.capture != nil && a.Node == h.capture.call {
 		return h.captured(a)
 	}
+	if v := h.askCast(callee.Name, a); v != nil {
+		return v
+	}
 	if v := h.callPrefect(callee.Name, a); v != nil {
 		return v
 	}

@@ -3,10 +3,12 @@ package flow
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/eval"
+	"dagwright/internal/python/syntax"
 )
 
 // A Replay goes through a flow with given parameters, and with tasks whose outcomes are given.
@@ -23,7 +25,9 @@ type Cast interface {
 	// Start returns the flow's arguments, or nil if its body does not run. For dated, see [Graph.Dated].
 	Start(in *eval.Interp, flow *eval.Function, dated dag.Value) *eval.Args
 	// Perform says how a task that starts ends. A nil result is not known.
-	Perform(in *eval.Interp, call Invocation) (result eval.Value, state State)
+	Perform(in *eval.Interp, call Invocation) (result eval.Value, ending dag.State)
+	// Call may answer a call into a library, or give nil.
+	Call(in *eval.Interp, name string, a *eval.Args) eval.Value
 }
 
 // An Invocation is a task that starts, with results in place of futures.
@@ -35,6 +39,8 @@ type Invocation struct {
 	Args     *eval.Args
 	// Bound has the arguments by the names of their parameters, with defaults.
 	Bound map[string]eval.Value
+	// Only is the one call that a converted task makes, if it does no more.
+	Only *syntax.Call
 }
 
 // Replay returns a graph with one run for each way in which the conditions that are still unknown can go.
@@ -65,13 +71,68 @@ func (h *host) takeCast() {
 	}
 }
 
+func (h *host) askCast(name string, a *eval.Args) eval.Value {
+	if h.run.Cast == nil {
+		return nil
+	}
+	return h.run.Cast.Call(h.in, name, a)
+}
+
 // perform has the cast end a task. What that evaluates is no part of the flow's body.
 func (h *host) perform(c *started, a *eval.Args) {
+	isSkipped := func(other *Call) bool { return other.skipped }
+	if slices.ContainsFunc(c.Inputs, isSkipped) || slices.ContainsFunc(c.WaitFor, isSkipped) && !c.DespiteSkips && !c.Tolerant {
+		h.skip(c)
+		return
+	}
 	d, given := c.definition, replaced(a, h.received)
 	call := Invocation{Step: c.Step, Body: d.body, Declared: d.declared, Args: given, Bound: d.bind(h.in, given)}
+	if h.graph.Isolated && d.node() != nil {
+		call.Only = onlyCall(d.node())
+	}
 	h.active = false
-	defer func() { h.active = true }()
-	c.value, c.State = h.run.Cast.Perform(h.in, call)
+	value, ending := h.run.Cast.Perform(h.in, call)
+	h.active = true
+	switch c.value = value; ending {
+	case dag.Failed:
+		c.State = Failed
+	case dag.Skipped:
+		h.skip(c)
+	}
+}
+
+// skip ends a call as the task runner of converted flows does. In any other flow, nothing that waits for it is taken to start.
+func (h *host) skip(c *started) {
+	if c.skipped = true; !h.graph.Isolated {
+		c.State = NotReady
+		return
+	}
+	nothing := eval.Func("nothing", eval.Nothing)
+	c.value = h.in.Call(h.in.Attr(h.in.Import("collections"), "defaultdict"), nothing)
+}
+
+// mapOverNothing is the one task that the runner of converted flows submits for a map with no items. Otherwise it gives nil.
+func (h *host) mapOverNothing(d *definition, a *eval.Args, waitFor eval.Value) eval.Value {
+	if h.run.Cast == nil || !h.graph.Isolated {
+		return nil
+	}
+	for _, v := range a.Values() {
+		if _, isUnmapped := eval.Payload[annotation](v); isUnmapped {
+			continue
+		}
+		c := &started{Call: &Call{}, definition: d}
+		c.Inputs, c.WaitFor = h.depend(c, v, false), h.depend(c, waitFor, false)
+		hasItems, doubt := h.in.Truth(h.received(v))
+		if isSkipped := slices.ContainsFunc(c.Inputs, func(source *Call) bool { return source.skipped }); c.State == Completed && !isSkipped && (hasItems || doubt != nil) {
+			continue
+		}
+		c.Step = h.step(d, a, c.Inputs, false)
+		if h.record(c.Call); c.State == Completed {
+			h.skip(c)
+		}
+		return h.futureList(h.in.NewList(h.in.NewObject(h.class.future, future{c})))
+	}
+	return nil
 }
 
 // received is an argument as its task gets it.
@@ -85,7 +146,8 @@ func (h *host) received(v eval.Value) (out eval.Value) {
 	if _, ok := eval.Payload[annotation](v); ok {
 		return h.received(h.in.Attr(v, "value"))
 	}
-	if list, ok := eval.Payload[*eval.List](v); ok {
+	list, isMap := eval.Payload[*eval.List](v)
+	if isMap {
 		v = list
 	}
 	out = v
@@ -96,6 +158,9 @@ func (h *host) received(v eval.Value) (out eval.Value) {
 			results := make([]eval.Value, len(items))
 			for i, item := range items {
 				results[i] = h.received(item)
+			}
+			if isMap && h.graph.Isolated { // as in Airflow, where None is no XCom
+				results = slices.DeleteFunc(results, func(result eval.Value) bool { return result == eval.Value(eval.None) })
 			}
 			if _, isTuple := v.(*eval.Tuple); isTuple {
 				out = eval.NewTuple(results...)
