@@ -288,7 +288,7 @@ func TestRequestsAreFew(t *testing.T) {
 	s := airflowmock.Start(t, 2)
 	a, _ := replay(t, s)
 	a.rehearse(t, 0, a.project(t), shops, "--runs", "1")
-	const version, runs, tasks, xcoms = 2, 1, 2, 4
+	const version, runs, tasks, xcoms = 2, 1, 1, 4
 	if got := s.Requests(""); len(got) > version+runs+tasks+xcoms {
 		t.Errorf("%d requests:\n%s", len(got), strings.Join(got, "\n"))
 	}

@@ -92,23 +92,14 @@ func (a recordedRuns) Runs(ctx context.Context, dagID string) (runs []rehearse.R
 }
 
 func (a recordedRuns) addTasks(ctx context.Context, ref airflow.Ref, run *rehearse.Run) error {
-	rendered, err := a.client.RenderedFields(ctx, ref, maxRehearsedTasks)
-	if err != nil {
-		return err
+	page, err := a.client.RenderedTasks(ctx, ref, maxRehearsedTasks)
+	if page.Total > maxRehearsedTasks {
+		run.Unread = fmt.Sprintf("the run has %d task instances, and at most %d are read", page.Total, maxRehearsedTasks)
 	}
-	if rendered.Total > maxRehearsedTasks {
-		run.Unread = fmt.Sprintf("the run has %d task instances, and at most %d are read", rendered.Total, maxRehearsedTasks)
-		return nil
-	}
-	tasks, err := a.client.TaskInstances(ctx, ref, airflow.TaskFilter{})
-	for _, t := range tasks {
-		task := &rehearse.TaskInstance{TaskID: t.TaskID, Operator: t.Operator, MapIndex: t.MapIndex, Try: t.Try, State: dag.State(t.State)}
-		for _, row := range rendered.Rows {
-			if row.TaskID == t.TaskID && row.MapIndex == t.MapIndex {
-				task.Fields = row.Fields
-			}
-		}
-		run.Tasks = append(run.Tasks, task)
+	for _, t := range page.Rows {
+		run.Tasks = append(run.Tasks, &rehearse.TaskInstance{
+			TaskID: t.TaskID, Operator: t.Operator, MapIndex: t.MapIndex, Try: t.Try, State: dag.State(t.State), Fields: t.Fields,
+		})
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package rehearse
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"dagwright/internal/catalog"
@@ -44,11 +43,19 @@ func setDates(run *runcontext.Run, recorded *Run, timetable *dag.Timetable, give
 }
 
 // covers reports whether a date is within each start_date and end_date among some arguments. One that is not known is taken to hold.
-func covers(arguments []dag.Field, date time.Time) bool {
-	return !slices.ContainsFunc(arguments, func(f dag.Field) bool {
-		bound, _ := (&dag.DAG{Arguments: dag.Arguments{{Name: f.Name, Value: f.Value}}}).Date(f.Name)
-		return !bound.IsZero() && (f.Name == "start_date" && date.Before(bound) || f.Name == "end_date" && date.After(bound))
-	})
+func (f *findings) covers(arguments []dag.Field, date time.Time) bool {
+	for _, a := range arguments {
+		if a.Name != "start_date" && a.Name != "end_date" {
+			continue
+		}
+		bound, isKnown := (&dag.DAG{Arguments: dag.Arguments{{Name: a.Name, Value: a.Value}}}).Date(a.Name)
+		if followsClock := a.Value.Doubt != nil && a.Value.Doubt.Kind == dag.DoubtVolatile; !isKnown && !followsClock {
+			f.leave(Spot{Kind: Date, Field: a.Name}, "it is no date that is known")
+		} else if !bound.IsZero() && (a.Name == "start_date" && date.Before(bound) || a.Name == "end_date" && date.After(bound)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *findings) interval(recorded *Run, run runcontext.Run) {

@@ -19,7 +19,7 @@ func (x *pipelineRun) steps(ctx context.Context) {
 	}
 	for _, t := range x.Ordered() {
 		copies, at := x.record.copies[t.ID], Spot{Kind: Task, Task: t.ID}
-		switch isCovered := x.covers(t); {
+		switch isCovered := x.isDue(t); {
 		case isCovered && copies == nil:
 			x.differUnless(x.doubt, at, "Airflow's run has no such task")
 		case !isCovered && slices.ContainsFunc(copies, (*TaskInstance).ran):
@@ -36,13 +36,13 @@ func (x *pipelineRun) steps(ctx context.Context) {
 	}
 }
 
-// covers reports whether the run's date is within the start and end dates of a step and its pipeline.
-func (x *pipelineRun) covers(t *dag.Task) bool {
+// isDue reports whether the run's date is within the start and end dates of a step and its pipeline.
+func (x *pipelineRun) isDue(t *dag.Task) bool {
 	var bounds []dag.Field
 	for _, a := range slices.Concat(x.Arguments, t.Arguments) {
 		bounds = append(bounds, dag.Field{Name: a.Name, Value: a.Value})
 	}
-	return covers(bounds, x.run.LogicalDate)
+	return x.covers(bounds, x.run.LogicalDate)
 }
 
 // isToRun compares whether a task instance runs, and reports whether it does on both sides.

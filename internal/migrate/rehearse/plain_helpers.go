@@ -1,10 +1,12 @@
 package rehearse
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,9 +37,13 @@ func (c *cast) Start(in *eval.Interp, function *eval.Function, dated dag.Value) 
 	}
 	setDates(&c.run, recorded, timetableOf(dated), given, c.airflow)
 	switch isDated := dated.Kind == dag.KindDict; {
+	case isDated && !isSettled(dated):
+		c.leave(Spot{Kind: Date}, "the arguments of dated are not known")
+		c.run.RunDates, c.run.Previous, c.run.Next = recorded.RunDates, time.Time{}, time.Time{}
+		c.run.LogicalDate = cmp.Or(recorded.LogicalDate, recorded.StartsAt)
 	case isDated:
 		c.date(recorded, "logical_date", c.run.LogicalDate, recorded.LogicalDate)
-		if !covers(dated.Fields, c.run.LogicalDate) {
+		if !c.covers(dated.Fields, c.run.LogicalDate) {
 			c.isOutsideDates = true
 			return nil
 		}
@@ -64,6 +70,11 @@ func (c *cast) setParams(in *eval.Interp, function *eval.Function, a *eval.Args)
 		}
 	}
 	c.run.Params, c.run.Conf = params, conf
+}
+
+// isSettled reports whether the arguments of dated say what a run's dates are.
+func isSettled(dated dag.Value) bool {
+	return !slices.ContainsFunc(dated.Fields, func(f dag.Field) bool { return !f.Value.Known() && !strings.HasSuffix(f.Name, "_date") })
 }
 
 // timetableOf reads the arguments of dated. With neither a cron expression nor a length, it is nil.

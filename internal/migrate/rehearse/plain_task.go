@@ -104,7 +104,7 @@ func (c *cast) perform(in *eval.Interp, call flow.Invocation) (result eval.Value
 	c.compareArguments(in, o)
 	ti, compared := task.ti, comparison{findings: &c.findings, in: in}
 	isFunction := strings.Contains(ti.Operator, "Python") && !slices.ContainsFunc(o.calls, isStep) && call.Body != nil
-	if isFunction {
+	if isFunction || o.raises != "" {
 		compared.ending(ti, o)
 	}
 	if roleOf(ti.Operator) != ordinary || ti.State != dag.Success {

@@ -177,7 +177,7 @@ func (s *step) call() {
 		}
 		return
 	}
-	if isBash && o.value != nil {
+	if isBash && o.raises == "" {
 		if recorded := s.ti.Fields["bash_command"]; recorded == nil || isBlank(recorded) || bytes.Contains(recorded, []byte("DYNAMIC (set during execution)")) {
 			s.leave(Spot{Field, s.ti.name(), "bash_command"}, "Airflow did not record it")
 		} else {

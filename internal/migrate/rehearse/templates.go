@@ -1,7 +1,6 @@
 package rehearse
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -103,10 +102,23 @@ func (f filler) template(text string) eval.Value {
 		partly.Class, partly.Text = eval.BuiltinClass("str"), result.Text
 		return partly
 	}
-	if f.isNative && jinja.HasTags(text) { // a lone tag gives its value as it is, which its text may not show
-		v = eval.Mark(cmp.Or(literal(f.in, result.Text), v), f.in.Origin(eval.Assumed, "the native value is the one that its text spells"))
-	} else if f.isNative {
-		v = cmp.Or(literal(f.in, result.Text), v)
+	if !f.isNative {
+		return v
+	} else if parsed := literal(f.in, result.Text); parsed != nil {
+		return parsed
+	} else if f.isLoneObject(text) {
+		return f.in.Unknown("an object that a template gives as it is")
 	}
 	return v
+}
+
+// isLoneObject reports whether a template is one tag, whose value is no string.
+func (f filler) isLoneObject(text string) bool {
+	expression, opens := strings.CutPrefix(text, "{{")
+	expression, closes := strings.CutSuffix(expression, "}}")
+	if !opens || !closes || jinja.HasTags(expression) {
+		return false
+	}
+	isString, _ := f.render("{{ (" + strings.Trim(expression, "-") + ") is string }}")
+	return isString.Text != "True"
 }
