@@ -24,7 +24,7 @@ func (c comparison) arguments(r *record, ti *TaskInstance, call flow.Invocation,
 		delete(unclaimed, parameter)
 		if at := (Spot{Field, ti.name(), field}); ours != nil {
 			c.compare(at, ours, recorded)
-		} else if _, isDict := recorded.(*eval.Dict); isDict && slices.ContainsFunc(calls, isStep) {
+		} else if _, isDict := recorded.(*eval.Dict); isDict && len(calls) == 1 && isStep(calls[0]) {
 			c.unequal(at, nil, recorded) // no default is a dict with something in it
 		} else {
 			c.leave(at, "the flow's task has no argument of that name")
@@ -93,7 +93,7 @@ func handedToLibrary(calls []libraryCall, field string) (found eval.Value) {
 			count, found = count+1, call.Get(1, "parameters")
 		}
 	}
-	if unknown, ok := found.(*eval.Unknown); count != 1 || ok && unknown.Text == "" {
+	if unknown, ok := found.(*eval.Unknown); count != 1 || ok && unknown.Text == "" && !slices.ContainsFunc(calls, isStep) {
 		return nil
 	}
 	return found

@@ -195,6 +195,9 @@ func (c comparison) texts(at Spot, ours eval.Value, recorded string) {
 	var known []string
 	why := "Airflow masked a part of it"
 	if unknown, ok := ours.(*eval.Unknown); ok {
+		if unknown.TextMark != nil {
+			c.doubt = cmp.Or(c.doubt, "that assumes that "+unknown.TextMark.Reason)
+		}
 		known, why = placeholder().Split(unknown.Text, -1), "a part of it depends on "+unknown.Origin.Reason
 	} else if known = strings.Split(fmt.Sprint(ours), projectRoot); len(known) > 1 {
 		why = "a part of it depends on where the project is"

@@ -38,6 +38,7 @@ func (b *textBuilder) add(v Value) {
 		b.write(string(v.(Str)))
 		return
 	}
+	b.mark = graver(b.mark, u.TextMark)
 	if b.unknown == nil {
 		b.unknown = &Unknown{Origin: u.Origin, Class: core().str, prefix: b.text.String() + u.prefix, truthy: b.text.Len() > 0}
 	}
@@ -51,7 +52,7 @@ func (b *textBuilder) value() Value {
 	case b.tooLong:
 		return b.in.unknownText(b.in.Origin(Unknowable, "a string longer than %d MiB", MaxLength>>20))
 	case b.unknown != nil:
-		b.unknown.Text = b.text.String()
+		b.unknown.Text, b.unknown.TextMark = b.text.String(), b.mark
 		return b.unknown
 	}
 	return Mark(Str(b.text.String()), b.mark)

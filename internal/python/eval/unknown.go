@@ -118,6 +118,8 @@ type Unknown struct {
 	// Text is set for a string that is partly known. The other parts stand in
 	// angle brackets, as the expressions that they came from.
 	Text string
+	// TextMark is an assumption on which the known parts of Text rest.
+	TextMark *Origin
 	// Holds lists the known values that this one may be, contain or refer to.
 	Holds []Value
 	// OneOf says that the value is exactly one of Holds.
