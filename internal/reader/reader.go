@@ -94,7 +94,7 @@ type job struct {
 }
 
 func newJob(files *repo.Snapshot, opts Options) *job {
-	j := &job{library: newLibrary(), opts: opts, repo: files, pinned: opts.Airflow}
+	j := &job{opts: opts, repo: files, pinned: opts.Airflow}
 	if j.pinned == 0 {
 		j.pinned = Pinned(files)
 	}
@@ -105,6 +105,7 @@ func newJob(files *repo.Snapshot, opts Options) *job {
 // Faults in the files are part of the result; the error is the context's.
 func Read(ctx context.Context, files *repo.Snapshot, opts Options) (*Result, error) {
 	j := newJob(files, opts)
+	j.library = newLibrary()
 	var outcomes []*outcome
 	var mutex sync.Mutex
 	unreadable := j.eachCandidate(ctx, func(name string) {
@@ -122,13 +123,14 @@ func Read(ctx context.Context, files *repo.Snapshot, opts Options) (*Result, err
 
 // A Candidate is a file that Airflow would consider.
 type Candidate struct {
-	Name string // in the repository
-	job  *job
+	Name    string // in the repository
+	job     *job
+	library func() *library
 }
 
 // Read gives a result for this file alone, through a view of its own. It is empty if Airflow's safe mode passes over the file.
 func (c Candidate) Read(ctx context.Context, view *repo.Snapshot) *Result {
-	j := &job{library: c.job.library, opts: c.job.opts, repo: view, pinned: c.job.pinned}
+	j := &job{library: c.library(), opts: c.job.opts, repo: view, pinned: c.job.pinned}
 	if o := j.readFile(ctx, c.Name); o != nil {
 		return j.collect([]*outcome{o}, nil)
 	}
@@ -138,8 +140,8 @@ func (c Candidate) Read(ctx context.Context, view *repo.Snapshot) *Result {
 // Each is [Read] for one who wants the files one by one, or only some. It visits them on all cores, and
 // returns a result with no readings, whose unknowns are the folders that could not be looked into.
 func Each(ctx context.Context, files *repo.Snapshot, opts Options, visit func(Candidate)) *Result {
-	j := newJob(files, opts)
-	return j.collect(nil, j.eachCandidate(ctx, func(name string) { visit(Candidate{name, j}) }))
+	j, library := newJob(files, opts), sync.OnceValue(newLibrary) // no file may need reading
+	return j.collect(nil, j.eachCandidate(ctx, func(name string) { visit(Candidate{name, j, library}) }))
 }
 
 // eachCandidate visits files while more are being found.

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"dagwright/internal/python/syntax"
 )
 
 // usualImportRoots returns the given import roots, and the folders that deployments commonly put on sys.path.
@@ -356,60 +354,4 @@ func (s *Snapshot) findModule(dotted string, from Importer) (m Module, found boo
 	m.Root = path.Join(m.Stem, strings.Repeat("../", len(parts)))
 	// A plain folder is too little to hide a library, or to be taken for an import root.
 	return m, file != "" || provider == OnPath || m.Package != ""
-}
-
-// Imported returns the names of the files that an import statement in a file loads directly.
-func (s *Snapshot) Imported(statement syntax.Node, file string, from Importer) (files []string) {
-	add := func(dotted string) {
-		if m, found := s.FindModule(dotted, from); found {
-			files = append(files, m.Files...)
-		}
-	}
-	switch n := statement.(type) {
-	case *syntax.Import:
-		for _, alias := range n.Names {
-			add(alias.Name)
-		}
-	case *syntax.ImportFrom:
-		stem := RelativeImport(n, file)
-		for _, alias := range n.Names {
-			if n.Level == 0 {
-				add(n.Module)
-				add(n.Module + "." + alias.Name)
-			} else {
-				files = append(files, s.FileOf(stem), s.FileOf(path.Join(stem, alias.Name)))
-			}
-		}
-	}
-	slices.Sort(files)
-	return slices.DeleteFunc(slices.Compact(files), func(name string) bool { return name == "" || name == file })
-}
-
-// RelativeImport returns the stem of the module that "from .x import y" names in a file.
-func RelativeImport(n *syntax.ImportFrom, file string) string {
-	return path.Join(file, strings.Repeat("../", n.Level), strings.ReplaceAll(n.Module, ".", "/"))
-}
-
-// WithImports returns the names of some files and of all that they import,
-// directly or not, inside functions too. Each is listed once.
-func (s *Snapshot) WithImports(files []string, from Importer) (all []string) {
-	seen := map[string]bool{}
-	add := func(names []string) {
-		for _, name := range names {
-			if !seen[name] {
-				seen[name], all = true, append(all, name)
-			}
-		}
-	}
-	add(files)
-	for i := 0; i < len(all); i++ {
-		if tree, err := s.Parse(all[i]); err == nil {
-			syntax.Inspect(tree, func(n syntax.Node) bool {
-				add(s.Imported(n, all[i], from))
-				_, isExpr := n.(syntax.Expr)
-				return !isExpr
-			})
-		}
-	}
-	return all
 }

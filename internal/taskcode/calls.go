@@ -8,6 +8,7 @@ import (
 	"dagwright/internal/dag"
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
+	"dagwright/internal/reader"
 	"dagwright/internal/repo"
 )
 
@@ -44,6 +45,29 @@ func (b *Body) Callee(call *syntax.Call) *Body {
 		return helper
 	}
 	return b.calling(b.methodOf(b.membersOf(call.Func), "__init__"), call)
+}
+
+// A scoped is a function with all that decides what its calls run, but for the object that it is a method of.
+type scoped struct {
+	*outline
+	function *reader.Function
+	self     *reader.Operator
+	dagFile  string
+}
+
+// OwnCalls are those that may run the user's code. Many tasks share a function, so the others are ruled out once.
+func (b *Body) OwnCalls() []*syntax.Call {
+	key := scoped{b.outline, b.Function, b.self, b.dagFile}
+	calls, known := b.index.ownCalls[key]
+	if !known {
+		for _, call := range b.Calls {
+			if first, _ := syntax.Dotted(call.Func); first != nil && isSelf(first) || b.Nested(call) != nil || b.Callee(call) != nil {
+				calls = append(calls, call)
+			}
+		}
+		b.index.ownCalls[key] = calls
+	}
+	return calls
 }
 
 // isLibrarys rules out most calls at little cost: those of builtins and of the standard library.
@@ -178,6 +202,9 @@ type Found struct {
 
 // Find follows a name that a file imports, such as "pkg.mod.f" or ".mod.f", without evaluating anything.
 func (x *Index) Find(dotted, file, dagFile string) Found {
+	if top, _, _ := strings.Cut(dotted, "."); repo.IsStandard(top) || repo.IsWellKnown(top) || top == "airflow" {
+		return Found{}
+	}
 	key := [3]string{dotted, file, dagFile}
 	found, known := x.found[key]
 	if !known {

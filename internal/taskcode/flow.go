@@ -16,8 +16,7 @@ type Flow struct {
 	Uses []*Use
 
 	files     map[*syntax.Module]string
-	defs      map[string][]function
-	calls     map[string][]call
+	contents  []*contents
 	uses      map[useKey]*Use
 	variables map[*resolve.Binding]held
 	running   map[syntax.Node][]Task
@@ -388,7 +387,7 @@ func (f *Flow) callees(tree *syntax.Module, c *syntax.Call, around *Body) []func
 		imported = names.Qualified(c.Func)
 		name = imported[strings.LastIndexByte(imported, '.')+1:]
 	}
-	candidates := slices.DeleteFunc(slices.Clone(f.defs[name]), func(def function) bool {
+	candidates := slices.DeleteFunc(f.defs(name), func(def function) bool {
 		own := resolve.Of(def.tree)
 		class, isMethod := own.Parent(def.node).(*syntax.ClassDef)
 		switch {

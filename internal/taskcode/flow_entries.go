@@ -11,6 +11,7 @@ import (
 	"dagwright/internal/python/jinja"
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
+	"dagwright/internal/repo"
 )
 
 // An entry is one way in which Airflow calls a function.
@@ -33,12 +34,13 @@ func takesContext() []string {
 // Flow follows the context through some Python files, given by their paths in the result.
 func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 	f := &Flow{
-		files: map[*syntax.Module]string{}, defs: map[string][]function{}, calls: map[string][]call{}, uses: map[useKey]*Use{},
+		files: map[*syntax.Module]string{}, uses: map[useKey]*Use{},
 		variables: map[*resolve.Binding]held{}, running: map[syntax.Node][]Task{}, given: map[syntax.Node]bool{},
 	}
 	var defs []function
 	for _, file := range slices.Sorted(maps.Keys(files)) {
-		defs = append(defs, f.index(file, files[file])...)
+		c := repo.Once(x.result.Repo.Files, contentsKey{files[file]}, func() *contents { return contentsOf(files[file]) })
+		f.files[files[file]], f.contents, defs = file, append(f.contents, c), append(defs, c.all...)
 	}
 	for _, e := range x.flowEntries() {
 		if f.files[e.tree] != "" {
@@ -46,11 +48,13 @@ func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 		}
 	}
 	for _, def := range defs {
-		if e, likely := f.likelyEntry(def); likely && f.running[def.node] == nil {
+		if f.running[def.node] != nil {
+			continue
+		} else if e, likely := f.likelyEntry(def); likely {
 			f.run(e)
 		}
 	}
-	for _, c := range slices.Concat(f.calls["run_if"], f.calls["skip_if"]) {
+	for _, c := range slices.Concat(f.calls("run_if"), f.calls("skip_if")) {
 		if condition, ok := c.Argument(0, "condition").(*syntax.Lambda); ok {
 			f.run(&entry{function: function{tree: c.tree, node: condition}})
 		}
@@ -62,8 +66,17 @@ func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 	return f
 }
 
-func (f *Flow) index(file string, tree *syntax.Module) (defs []function) {
-	f.files[tree] = file
+// contents are the functions and calls of one file, by their last names.
+type contents struct {
+	all   []function
+	defs  map[string][]function
+	calls map[string][]call
+}
+
+type contentsKey struct{ tree *syntax.Module }
+
+func contentsOf(tree *syntax.Module) *contents {
+	c := &contents{defs: map[string][]function{}, calls: map[string][]call{}}
 	syntax.Walk(tree, func(n syntax.Node, ancestors []syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.FunctionDef:
@@ -71,14 +84,28 @@ func (f *Flow) index(file string, tree *syntax.Module) (defs []function) {
 			if class, isMethod := ancestors[len(ancestors)-1].(*syntax.ClassDef); isMethod && name == "__init__" {
 				name = class.Name
 			}
-			f.defs[name], defs = append(f.defs[name], def), append(defs, def)
+			c.defs[name], c.all = append(c.defs[name], def), append(c.all, def)
 		case *syntax.Call:
 			name := syntax.LastName(n.Func)
-			f.calls[name] = append(f.calls[name], call{tree, n})
+			c.calls[name] = append(c.calls[name], call{tree, n})
 		}
 		return true
 	})
+	return c
+}
+
+func (f *Flow) defs(name string) (defs []function) {
+	for _, c := range f.contents {
+		defs = append(defs, c.defs[name]...)
+	}
 	return defs
+}
+
+func (f *Flow) calls(name string) (calls []call) {
+	for _, c := range f.contents {
+		calls = append(calls, c.calls[name]...)
+	}
+	return calls
 }
 
 func (f *Flow) run(e *entry) {
@@ -203,11 +230,11 @@ func (f *Flow) likelyEntry(def function) (*entry, bool) {
 		return strings.HasPrefix(dotted, "airflow.") && strings.Contains(dotted, ".task.")
 	})
 	switch {
-	case takesContextFirst && (slices.Contains(takesContext(), node.Name) || len(f.calls[node.Name]) == 0):
+	case takesContextFirst && (slices.Contains(takesContext(), node.Name) || len(f.calls(node.Name)) == 0):
 		return &entry{function: def}, true
 	case isTask:
 		return &entry{function: def, unpacked: true}, true
-	case len(f.calls[node.Name]) > 0 || strings.HasPrefix(node.Name, "__"):
+	case len(f.calls(node.Name)) > 0 || strings.HasPrefix(node.Name, "__"):
 		return nil, false
 	}
 	// Whoever uses it may give any parameter, so only the spare keywords are taken for the context's.
@@ -233,7 +260,7 @@ func (f *Flow) isPassed(tree *syntax.Module, param *syntax.Arg) bool {
 
 // callers returns the calls that may run a function.
 func (f *Flow) callers(def *syntax.FunctionDef) (calls []call) {
-	for _, c := range f.calls[def.Name] {
+	for _, c := range f.calls(def.Name) {
 		if slices.ContainsFunc(f.callees(c.tree, c.Call, nil), func(callee function) bool { return callee.node == def }) {
 			calls = append(calls, c)
 		}

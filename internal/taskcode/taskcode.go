@@ -26,7 +26,8 @@ type Index struct {
 	importers map[string]repo.Importer // by DAG file
 	reached   []Reached
 
-	found map[[3]string]Found
+	found    map[[3]string]Found
+	ownCalls map[scoped][]*syntax.Call
 
 	withXCom     map[*dag.Task][]*Body
 	mentionsXCom bool // in any Python file
@@ -37,7 +38,7 @@ type Index struct {
 func New(result *reader.Result) *Index {
 	x := &Index{
 		result: result, outlines: map[syntax.Node]*outline{}, templates: map[*dag.Task][]Template{},
-		callables: map[*dag.Task]*Body{}, parsed: map[string]Parsed{}, withoutXCom: map[entryPoints]bool{},
+		callables: map[*dag.Task]*Body{}, parsed: map[string]Parsed{}, withoutXCom: map[entryPoints]bool{}, ownCalls: map[scoped][]*syntax.Call{},
 	}
 	x.importers, x.found, x.withXCom = map[string]repo.Importer{}, map[[3]string]Found{}, map[*dag.Task][]*Body{}
 	for _, reading := range result.Readings {
@@ -210,7 +211,7 @@ func (t Task) Bodies() []*Body {
 	bodies, _ := t.entries()
 	followed := map[*syntax.Call]bool{}
 	for i := 0; i < len(bodies); i++ {
-		for _, call := range bodies[i].Calls {
+		for _, call := range bodies[i].OwnCalls() {
 			if followed[call] {
 				continue
 			}
@@ -233,6 +234,7 @@ func (x *Index) Reached() []Reached {
 	if x.reached != nil {
 		return x.reached
 	}
+	x.reached = []Reached{}
 	seen := map[*outline]bool{}
 	add := func(t Task, bodies ...*Body) {
 		for _, b := range bodies {
@@ -250,7 +252,7 @@ func (x *Index) Reached() []Reached {
 		}
 	}
 	for i := 0; i < len(x.reached); i++ {
-		for _, call := range x.reached[i].Calls {
+		for _, call := range x.reached[i].OwnCalls() {
 			add(x.reached[i].Task, x.reached[i].Callee(call))
 		}
 	}

@@ -93,11 +93,11 @@ func (p *pass) findCodeFiles() []codeFile {
 	}
 	for i := 0; i < len(files); i++ {
 		f := files[i]
-		for _, statement := range p.importsOf(f.tree) {
-			if !statement.inFunction && !f.late {
+		for _, statement := range p.Repo.Imports(p.Repo.Name(f.File), p.code.Importer(f.dagFile)) {
+			if !statement.InFunction && !f.late {
 				continue
 			}
-			for _, name := range p.Repo.Imported(statement.Stmt, p.Repo.Name(f.File), p.code.Importer(f.dagFile)) {
+			for _, name := range statement.Files {
 				if file := p.Repo.Display(name); !listed[file] && p.tree(file) != nil {
 					route := append(slices.Clone(f.route), f.at(statement).Place)
 					files, listed[file] = append(files, codeFile{site{Place: dag.Place{File: file}, dagFile: f.dagFile, route: route}, p.tree(file), true}), true
@@ -106,38 +106,6 @@ func (p *pass) findCodeFiles() []codeFile {
 		}
 	}
 	return slices.DeleteFunc(files, func(f codeFile) bool { return !p.covers(f.File) && !p.covers(f.dagFile) })
-}
-
-type importStatement struct {
-	syntax.Stmt
-	inFunction bool
-}
-
-func (p *pass) importsOf(tree *syntax.Module) []importStatement {
-	return perTree(p, "imports", tree, func() (imports []importStatement) {
-		eachStatement(tree, func(statement syntax.Stmt, inFunction bool) {
-			switch statement.(type) {
-			case *syntax.Import, *syntax.ImportFrom:
-				imports = append(imports, importStatement{statement, inFunction})
-			}
-		})
-		return imports
-	})
-}
-
-// eachStatement visits every statement without looking into expressions.
-func eachStatement(tree *syntax.Module, visit func(statement syntax.Stmt, inFunction bool)) {
-	functionEnd := 0
-	syntax.Inspect(tree, func(n syntax.Node) bool {
-		if statement, ok := n.(syntax.Stmt); ok {
-			visit(statement, n.Range().Start < functionEnd)
-		}
-		if def, ok := n.(*syntax.FunctionDef); ok {
-			functionEnd = max(functionEnd, def.End)
-		}
-		_, isExpr := n.(syntax.Expr)
-		return !isExpr
-	})
 }
 
 // isHandled reports whether a node is in the body of a try that names one of these exceptions.

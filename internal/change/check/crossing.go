@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -46,6 +47,7 @@ type crossing struct {
 	// signatures are the functions whose parameters a fix already changes.
 	signatures map[syntax.Node]bool
 	affected   map[foundKey]map[string]bool
+	reports    int
 }
 
 // A pyFile is a Python file that the upgrade looks at.
@@ -226,6 +228,7 @@ func (c *crossing) report(at site, format string, args ...any) *found {
 		c.affected[key] = map[string]bool{}
 	}
 	f.dags = c.affected[key]
+	c.reports++
 	return f
 }
 
@@ -234,6 +237,21 @@ func (f *found) affects(dags ...*dag.DAG) *found {
 		f.dags[d.ID] = true
 	}
 	return f
+}
+
+// unlessQuiet applies the part of a rule for which a file's text and age alone decide whether there is a finding.
+// If there is none, the other passes that have the file pass it over.
+func (c *crossing) unlessQuiet(f *pyFile, find func()) {
+	hasRun := false
+	isQuiet := perTree(c.pass, fmt.Sprint(c.rule.Name, f.old), f.tree, func() bool {
+		before := c.reports
+		find()
+		hasRun = true
+		return c.reports == before
+	})
+	if !isQuiet && !hasRun {
+		find()
+	}
 }
 
 // each visits the nodes of one type in a tree.

@@ -32,7 +32,7 @@ func findBadCalls(p *pass) {
 		p.checkCallbacks(d.Arguments, func(place dag.Place) site { return within(d, place) })
 	}
 	for _, r := range p.code.Reached() {
-		for _, call := range r.Calls {
+		for _, call := range r.OwnCalls() {
 			if problem := misfitOfCall(r.Body, call); problem != "" && !isHandled(r.Names(), call, "TypeError") {
 				p.report(reachedFrom(r.Task, r.Place(call)), "%s", problem)
 			}

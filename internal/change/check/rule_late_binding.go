@@ -7,6 +7,7 @@ import (
 	"dagwright/internal/dag"
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
+	"dagwright/internal/repo"
 	"dagwright/internal/taskcode"
 )
 
@@ -31,18 +32,18 @@ func findLateBindings(p *pass) {
 		dagFile, value string
 		name           *syntax.Name
 	}
-	captures, loops := map[syntax.Node][]capture{}, map[*syntax.Module][]syntax.Node{}
+	type capturesIn struct{ function syntax.Node }
+	captures := map[syntax.Node][]capture{}
 	firstToSee := map[lastValue]*dag.Task{}
 	for t := range p.tasks() {
 		for _, b := range append(t.Callbacks(), t.Callable()) {
 			if b == nil {
 				continue
 			}
-			if _, known := loops[b.Tree]; !known {
-				loops[b.Tree] = loopsIn(b.Tree)
-			}
 			if _, known := captures[b.Node]; !known {
-				captures[b.Node] = capturesOf(b, loops[b.Tree])
+				captures[b.Node] = repo.Once(p.Repo.Files, capturesIn{b.Node}, func() []capture {
+					return capturesOf(b, perTree(p, "loops", b.Tree, func() []syntax.Node { return loopsIn(b.Tree) }))
+				})
 				if name := reassigned(t, b); name != nil {
 					p.report(reachedFrom(t, b.Place(name)), "%s is read when the task runs, and by then it has been set again for a later task", name.ID)
 				}

@@ -47,7 +47,10 @@ func findMissingFStrings(p *pass) {
 	for _, f := range p.codeFiles() {
 		for _, s := range perTree(p, p.rule.Name, f.tree, func() []unformatted { return unformattedIn(f.tree) }) {
 			at := p.suspect(f.at(s.Span), "")
-			if s.isKept && slices.ContainsFunc(p.codeFiles(), func(other codeFile) bool { return fillsIn(other.tree.File.Text, s.field, other.tree == f.tree) }) {
+			fills := func(other codeFile) bool {
+				return perTree(p, "fills in "+s.field, other.tree, func() bool { return fillsIn(other.tree.File.Text, s.field) })
+			}
+			if s.isKept && slices.ContainsFunc(p.codeFiles(), fills) {
 				p.clear(at, "")
 				continue
 			}
@@ -74,7 +77,7 @@ func unformattedIn(tree *syntax.Module) (all []unformatted) {
 				continue
 			}
 			if field := variableInBraces(tree, piece, ancestors); field != "" {
-				if isPattern, isKept := useOfString(ancestors, field); !isPattern {
+				if isPattern, isKept := useOfString(ancestors, field); !isPattern && (!isKept || !formats(tree.File.Text)) {
 					all = append(all, unformatted{piece, field, isKept})
 				}
 			}
@@ -128,8 +131,11 @@ func useOfString(ancestors []syntax.Node, field string) (isPattern, isKept bool)
 	return false, false
 }
 
-func fillsIn(source, field string, isSameFile bool) bool {
-	formats := strings.Contains(source, ".format(") || strings.Contains(source, ".format_map(")
+func formats(source string) bool {
+	return strings.Contains(source, ".format(") || strings.Contains(source, ".format_map(")
+}
+
+func fillsIn(source, field string) bool {
 	replaces := strings.Contains(source, `replace("{`+field) || strings.Contains(source, `replace('{`+field)
-	return replaces || formats && (isSameFile || strings.Contains(source, field+"=") || strings.Contains(source, ".format(**"))
+	return replaces || formats(source) && (strings.Contains(source, field+"=") || strings.Contains(source, ".format(**"))
 }

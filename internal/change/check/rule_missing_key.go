@@ -239,7 +239,7 @@ func (p *pass) findUnseenPushes() (found bool) {
 		if !strings.Contains(f.tree.File.Text, "xcom_push") {
 			continue
 		}
-		eachStatement(f.tree, func(statement syntax.Stmt, _ bool) {
+		syntax.EachStatement(f.tree, func(statement syntax.Stmt, _ bool) {
 			if def, ok := statement.(*syntax.FunctionDef); ok && !reached[def] && len(def.Decorators) == 0 {
 				text := f.tree.File.Slice(def.Span)
 				canPush := strings.Contains(text, "get_current_context") || strings.Contains(text, "self.ti") || strings.Contains(text, "self.context")

@@ -18,10 +18,12 @@ func removedArgument() *Rule {
 		Fix:     "Use what replaced it, or remove it.",
 		find: across(func(c *crossing) {
 			for _, f := range c.files {
-				if f.mentions("airflow") {
-					each(f.tree, func(call *syntax.Call) { c.checkCall(f, call) })
-				}
-				c.findOldTriggerRules(f)
+				c.unlessQuiet(f, func() {
+					if f.mentions("airflow") {
+						each(f.tree, func(call *syntax.Call) { c.checkCall(f, call) })
+					}
+					c.findOldTriggerRules(f)
+				})
 			}
 			c.findArgumentsInData()
 			for _, d := range c.DAGs {

@@ -40,34 +40,37 @@ type airflowImport struct {
 func (c *crossing) findImports(gone bool) {
 	c.findNamesInData(gone)
 	for _, f := range c.files {
-		if !gone && !f.old || !f.mentions("airflow") {
-			continue
+		if gone || f.old {
+			c.unlessQuiet(f, func() { c.findImportsIn(f, gone) })
 		}
-		eachImport(f.tree, func(statement syntax.Stmt, module string, aliases []*syntax.Alias) {
-			var stale []airflowImport
-			for _, alias := range aliases {
-				dotted := strings.TrimPrefix(module+"."+alias.Name, ".")
-				lifetime, home := catalog.Fate(dotted)
-				i := airflowImport{alias, dotted, home, isGone(lifetime, f.old)}
-				switch isModule := module == "" || home == "" && catalog.Module(dotted) != ""; {
-				case alias.Name == "*" && gone:
-					c.checkStarImport(f, statement.(*syntax.ImportFrom), i)
-				case alias.Name == "*":
-				case lifetime == "" && gone && f.old && isOfAirflow2Itself(dotted):
-					c.report(f.at(alias).atMost(Warning), "%s is not known to be in Airflow 3; look there, or do without it", dotted).affects(f.dags...)
-				case isModule && gone:
-					c.findModuleUses(f, i)
-				case !isModule && (i.gone || home != "" && f.old) && !hasFallback(f, alias):
-					stale = append(stale, i)
-				}
-			}
-			for _, i := range stale {
-				if i.gone == gone {
-					c.reportImport(f, statement.(*syntax.ImportFrom), i, stale)
-				}
-			}
-		})
 	}
+}
+
+func (c *crossing) findImportsIn(f *pyFile, gone bool) {
+	eachImport(f.tree, func(statement syntax.Stmt, module string, aliases []*syntax.Alias) {
+		var stale []airflowImport
+		for _, alias := range aliases {
+			dotted := strings.TrimPrefix(module+"."+alias.Name, ".")
+			lifetime, home := catalog.Fate(dotted)
+			i := airflowImport{alias, dotted, home, isGone(lifetime, f.old)}
+			switch isModule := module == "" || home == "" && catalog.Module(dotted) != ""; {
+			case alias.Name == "*" && gone:
+				c.checkStarImport(f, statement.(*syntax.ImportFrom), i)
+			case alias.Name == "*":
+			case lifetime == "" && gone && f.old && isOfAirflow2Itself(dotted):
+				c.report(f.at(alias).atMost(Warning), "%s is not known to be in Airflow 3; look there, or do without it", dotted).affects(f.dags...)
+			case isModule && gone:
+				c.findModuleUses(f, i)
+			case !isModule && (i.gone || home != "" && f.old) && !hasFallback(f, alias):
+				stale = append(stale, i)
+			}
+		}
+		for _, i := range stale {
+			if i.gone == gone {
+				c.reportImport(f, statement.(*syntax.ImportFrom), i, stale)
+			}
+		}
+	})
 }
 
 // isOfAirflow2Itself leaves out the packages that providers and plugins add to, and the one that is new in 3.

@@ -167,7 +167,7 @@ func (p *pass) mayBeStarred(tree *syntax.Module, at site, name string, depth int
 	if resolve.Of(tree).Top.Variables["*"] == nil {
 		return false
 	}
-	eachStatement(tree, func(statement syntax.Stmt, _ bool) {
+	syntax.EachStatement(tree, func(statement syntax.Stmt, _ bool) {
 		if from, ok := statement.(*syntax.ImportFrom); ok && from.Names[0].Name == "*" && !may {
 			source := at
 			source.File = p.code.Find(strings.Repeat(".", from.Level)+from.Module, at.File, at.dagFile).File
@@ -201,15 +201,15 @@ func (p *pass) findMissingMembers(f codeFile, report nameReporter) {
 			report(dotted, exception, nameFault{n, found.File + " has no " + found.Lacks + didYouMean(found.Lacks, p.topNames(found.File)), found.Lacks})
 		}
 	}
-	eachStatement(f.tree, func(statement syntax.Stmt, inFunction bool) {
-		from, ok := statement.(*syntax.ImportFrom)
-		if !ok || !inFunction && !f.late || from.Names[0].Name == "*" || isHandled(names, from, "Exception", "ModuleNotFoundError") {
-			return
+	for _, statement := range p.Repo.Imports(p.Repo.Name(f.File), p.code.Importer(f.dagFile)) {
+		from, ok := statement.Stmt.(*syntax.ImportFrom)
+		if !ok || !statement.InFunction && !f.late || from.Names[0].Name == "*" || isHandled(names, from, "Exception", "ModuleNotFoundError") {
+			continue
 		}
 		for _, alias := range from.Names {
 			lacks(alias, strings.Repeat(".", from.Level)+strings.TrimPrefix(from.Module+"."+alias.Name, "."), "ImportError")
 		}
-	})
+	}
 	text := f.tree.File.Text
 	for _, use := range names.Uses {
 		variable := names.Binding(use)
