@@ -77,6 +77,16 @@ func (l Lifetime) versions() (first, last Version) {
 	return Version(l.start() / perMajor), Version(releaseNumber(end, Newest) / perMajor)
 }
 
+// GoneBy returns a day on which the providers still had something that they lack by the latest release of v, or "".
+// The days are those of the snapshots in scripts/catalog/generate.py.
+func (l Lifetime) GoneBy(v Version) string {
+	_, last, _ := strings.Cut(string(l), "-")
+	if ParseVersion(last) != v {
+		return ""
+	}
+	return map[string]string{"2.2": "2022-01-20", "2.5": "2023-01-30", "2.7": "2023-11-20", "2.10": "2024-10-20", "3.0": "2025-06-25", "3.1": "2025-12-01"}[last]
+}
+
 // Includes reports whether a release such as 2.10.5 is no older than the first that has l, and of a version that has it.
 func (l Lifetime) Includes(release string) bool {
 	parts := strings.SplitN(release+".0", ".", 3)

@@ -10,6 +10,7 @@ import (
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/migrate/convert/support"
+	"dagwright/internal/migrate/prefect/pyproject"
 	"dagwright/internal/python/rewrite"
 )
 
@@ -33,6 +34,7 @@ func (c *converter) addBridge(project *Project, files []*dagFile) error {
 				return err
 			}
 			added[path.Join(bridgeOriginals, c.output(m.name))] = File{Data: []byte(text), Mode: c.copyMode(m.name), source: c.repo.OnDisk(m.name)}
+			c.holdBackProviders(&project.bridge, m, bridged[0].airflow)
 			for _, name := range m.originalRequirements() {
 				if module, isUnlisted := strings.CutPrefix(name, unlisted); isUnlisted {
 					unknown = append(unknown, module)
@@ -46,7 +48,7 @@ func (c *converter) addBridge(project *Project, files []*dagFile) error {
 			for _, provider := range flow.providers {
 				packages[provider] = true
 			}
-			project.bridgeRelease = flow.airflow.Latest()
+			project.bridge.Release = flow.airflow.Latest()
 			flow.Setup = append(flow.Setup, bridgeSetup(slices.Compact(unknown))...)
 		}
 	}
@@ -67,8 +69,29 @@ func (c *converter) addBridge(project *Project, files []*dagFile) error {
 		}
 	}
 	maps.Copy(project.Files, added)
-	project.bridgePackages = slices.Sorted(maps.Keys(packages))
+	for _, name := range slices.Sorted(maps.Keys(packages)) {
+		if release := c.repo.Release(name); release != "" && strings.HasPrefix(name, "apache-airflow-providers-") {
+			name += "==" + release
+		}
+		project.bridge.Packages = append(project.bridge.Packages, name)
+	}
 	return nil
+}
+
+// holdBackProviders keeps a module importable as a whole, although the tasks that use its removed classes may not be bridged.
+func (c *converter) holdBackProviders(bridge *pyproject.Bridge, m *module, airflow catalog.Version) {
+	for _, alias := range m.airflowImports {
+		dotted := m.binding(alias).Import
+		class := catalog.Lookup(dotted)
+		if class == nil {
+			continue
+		}
+		provider := providerOf(class.Path())
+		day := cmp.Or(class.From(strings.TrimSuffix(dotted, "."+bare(dotted))), class.Lifetime).GoneBy(airflow)
+		if day != "" && provider != "" && !strings.HasSuffix(provider, "-standard") && c.repo.Release(provider) == "" {
+			bridge.HoldBack(provider, day)
+		}
+	}
 }
 
 func bridgeSetup(unknown []string) []SetupStep {

@@ -12,6 +12,7 @@ import (
 	"dagwright/internal/reader"
 	"dagwright/internal/repo"
 	"dagwright/internal/repo/repotest"
+	"dagwright/internal/source"
 )
 
 const hiveImports = "from airflow.providers.apache.hive.operators.hive import HiveOperator\nfrom airflow.providers.apache.hive.hooks.hive import HiveCliHook\n"
@@ -78,7 +79,7 @@ func TestTheBridgeHasTheOriginalsWithoutTheirSecrets(t *testing.T) {
 	expectText(t, project, "bridge/original/d.py", "from airflow import DAG", "!flowsteps")
 	expectText(t, project, "bridge/original/lib.py", "from flowbridge import secret", `TOKEN = secret("lib-token")`)
 	flow := project.Flows[0]
-	if got := slices.Concat(project.bridgePackages, flow.Connections, flow.Variables); !slices.Equal(got, []string{"apache-airflow-providers-apache-hive", "pyyaml", "lake", "region"}) {
+	if got := slices.Concat(project.bridge.Packages, flow.Connections, flow.Variables); !slices.Equal(got, []string{"apache-airflow-providers-apache-hive", "pyyaml", "lake", "region"}) {
 		t.Errorf("needs: %q", got)
 	}
 }
@@ -119,7 +120,7 @@ func TestAQueryIsBridgedIfItsDatabaseHasNoTranslation(t *testing.T) {
 		if project.Flows[0].IsBridged("t") {
 			got = append(got, "bridged")
 		}
-		for _, name := range project.bridgePackages {
+		for _, name := range project.bridge.Packages {
 			if name = strings.TrimPrefix(name, "apache-airflow-providers-"); name != "common-sql" {
 				got = append(got, name)
 			}
@@ -130,5 +131,22 @@ func TestAQueryIsBridgedIfItsDatabaseHasNoTranslation(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%v: got %q", c, got)
 		}
+	}
+}
+
+func TestTheBridgeGetsProvidersThatCanImportTheOriginals(t *testing.T) {
+	const imports = "from airflow.providers.http.operators.http import SimpleHttpOperator\nfrom airflow.operators.postgres_operator import PostgresOperator\n" +
+		"from airflow.providers.ssh.operators.ssh import SSHOperator\nfrom airflow.providers.sqlite.operators.sqlite import SqliteOperator\n"
+	project := plan(t, 2, "dags/d.py", imports+inDAG("SSHOperator(task_id='t', command='ls')"), "requirements.txt", "apache-airflow-providers-sqlite==3.9.1\n")
+	out := t.TempDir()
+	for _, written := range []*Project{project, plan(t, 2, "dags/e.py", hiveImports+strings.Replace(inDAG("HiveOperator(task_id='t', hql='')"), `"d"`, `"e"`, 1))} {
+		if err := source.WriteOutput(t.Context(), out, false, func(out *source.Output) error { _, err := written.Write(out); return err }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	text, _ := os.ReadFile(filepath.Join(out, bridgeProject))
+	const dates = `]` + "\n" + `"apache-airflow-providers-http" = "2024-10-20"` + "\n" + `"apache-airflow-providers-postgres" = "2024-10-20"` + "\n"
+	if !strings.HasSuffix(string(text), dates) || !strings.Contains(string(text), `sqlite==3.9.1"`) || !strings.Contains(string(text), `hive"`) {
+		t.Errorf("%s", text)
 	}
 }

@@ -30,6 +30,7 @@ import (
 	"dagwright/internal/dag"
 	"dagwright/internal/git"
 	"dagwright/internal/migrate/prefect/deploy"
+	"dagwright/internal/migrate/prefect/pyproject"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
 	"dagwright/internal/redact"
@@ -52,9 +53,7 @@ type Project struct {
 	path        string // of the same, absolute
 	importRoots []string
 	deployments []deploy.Deployment
-	// bridgeRelease is the Airflow that bridged tasks get, and is empty if there are none.
-	bridgeRelease  string
-	bridgePackages []string
+	bridge      pyproject.Bridge // its Release is empty if no task is bridged
 }
 
 // A File is the content of one output file.

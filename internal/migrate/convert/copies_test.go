@@ -25,3 +25,10 @@ func TestAFileThatIsOnlyAKeyIsNamedAndNotCopied(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatAURLNamesIsCopied(t *testing.T) {
+	project := plan(t, 2, "dags/d.py", inDAG(`BashOperator(task_id="t", bash_command="curl file://include/rates.txt ")`), "include/rates.txt", "1 2")
+	if project.Files["include/rates.txt"].Data == nil {
+		t.Errorf("it has only %v", project.Paths())
+	}
+}

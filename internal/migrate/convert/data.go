@@ -112,6 +112,7 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 		m.pathStarts = slices.Compact([]string{path.Dir(m.name), c.repo.DAGs, c.repo.Home()})
 	}
 	for word := range strings.FieldsFuncSeq(literal.Str, endsWord) {
+		word = strings.TrimPrefix(word, "file://")
 		if name, mount := c.repo.Mounted(word); mount != nil {
 			c.noteInstalledPath(m, literal, word, name)
 			continue

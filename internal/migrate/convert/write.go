@@ -81,7 +81,7 @@ type Outcome struct {
 func (p *Project) Paths() []string {
 	paths := append(slices.Collect(maps.Keys(p.Files)), pyproject.FileName, deploy.FileName, report.FileName)
 	paths = slices.AppendSeq(paths, maps.Keys(p.starter()))
-	if p.bridgeRelease != "" {
+	if p.bridge.Release != "" {
 		paths = append(paths, bridgeProject)
 	}
 	if len(p.importRoots) > 0 {
@@ -121,8 +121,8 @@ func (p *Project) Write(out *source.Output) (outcome Outcome, err error) {
 	if _, missing := pyproject.Write(out, pyproject.Project{Name: name, Packages: p.Packages}); len(missing) > 0 {
 		outcome.Warnings = []string{"Your pyproject.toml lacks packages that the flows need. Run `uv add '" + strings.Join(missing, "' '") + "'`."}
 	}
-	if p.bridgeRelease != "" {
-		if missing := pyproject.WriteBridge(out, bridgeProject, p.bridgeRelease, p.bridgePackages); len(missing) > 0 {
+	if p.bridge.Release != "" {
+		if missing := pyproject.WriteBridge(out, bridgeProject, p.bridge); len(missing) > 0 {
 			outcome.Warnings = append(outcome.Warnings, "Your "+bridgeProject+" lacks packages that bridged tasks need: "+strings.Join(missing, ", ")+".")
 		}
 	}
@@ -177,7 +177,7 @@ func (m *meeting) writeFiles() error {
 	// These are only a start, and a scaffold's say more.
 	for name, text := range m.starter() {
 		// A later conversion may bring the first bridged task, whose environment the image needs.
-		if !m.out.Exists(name) || (name == "Dockerfile" && m.bridgeRelease != "") {
+		if !m.out.Exists(name) || (name == "Dockerfile" && m.bridge.Release != "") {
 			m.out.Put(name, text)
 		}
 	}
@@ -186,7 +186,7 @@ func (m *meeting) writeFiles() error {
 
 func (p *Project) starter() map[string][]byte {
 	bridge := ""
-	if p.bridgeRelease != "" {
+	if p.bridge.Release != "" {
 		bridge = support.BridgeFolder
 	}
 	files := scaffold.Starter(bridge)

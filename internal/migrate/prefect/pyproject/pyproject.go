@@ -3,7 +3,9 @@
 package pyproject
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,17 +82,46 @@ func Write(out *source.Output, p Project) (written bool, missing []string) {
 	return false, lacking(current, append([]string{prefect}, p.Packages...))
 }
 
-// WriteBridge is Write for the environment of bridged tasks, which has a release of Airflow and no Prefect.
-func WriteBridge(out *source.Output, name, release string, packages []string) (missing []string) {
+// A Bridge is the environment of bridged tasks, which has a release of Airflow and no Prefect.
+type Bridge struct {
+	Release  string
+	Packages []string
+	// NoLaterThan has the last day to install from, for each provider that has since removed something that the DAGs import.
+	NoLaterThan map[string]string
+}
+
+const datesHeading = "\n# Later releases lack classes that the DAGs import.\n[tool.uv.exclude-newer-package]\n"
+
+// HoldBack keeps the earliest day that is asked for a provider.
+func (b *Bridge) HoldBack(provider, day string) {
+	if b.NoLaterThan == nil {
+		b.NoLaterThan = map[string]string{}
+	}
+	b.NoLaterThan[provider] = min(cmp.Or(b.NoLaterThan[provider], day), day)
+}
+
+// WriteBridge is Write for a Bridge.
+func WriteBridge(out *source.Output, name string, b Bridge) (missing []string) {
 	current, _ := out.Read(name) // Put says why not
-	all := append([]string{"apache-airflow==" + release}, packages...)
+	all := append([]string{"apache-airflow==" + b.Release}, b.Packages...)
 	if out.Unedited(name, current) {
 		all = append(all, stringsIn(string(current), "\ndependencies = [", "]\n")...)
+		for pair := range slices.Chunk(stringsIn(string(current), datesHeading, "\x00"), 2) {
+			b.HoldBack(pair[0], pair[len(pair)-1])
+		}
 	}
-	if slices.Sort(all[1:]); out.Put(name, fmt.Appendf(nil, bridgeText, requirementLines(all))) {
+	slices.SortStableFunc(all[1:], func(x, y string) int { return strings.Compare(packageOf(x), packageOf(y)) })
+	next := fmt.Appendf(nil, bridgeText, requirementLines(all))
+	if len(b.NoLaterThan) > 0 {
+		next = append(next, datesHeading...)
+	}
+	for _, provider := range slices.Sorted(maps.Keys(b.NoLaterThan)) {
+		next = fmt.Appendf(next, "%q = %q\n", provider, b.NoLaterThan[provider])
+	}
+	if out.Put(name, next) {
 		return nil
 	}
-	return lacking(current, packages)
+	return lacking(current, b.Packages)
 }
 
 // requirementLines has the first requirement of each package.
