@@ -16,7 +16,7 @@ import (
 // from the task runner in flowsteps/plain_runner.py, so nothing has to be proven about a task's own work. What must be
 // known is all that it takes from the context, and that the rest of the file can do without the DAG and its tasks.
 //
-// Planning only reads. The file is edited once all its DAGs have a plan.
+// Planning only reads. The file is edited once all its DAGs have a plan, and the result is read again as a check.
 
 // A plainFile is a DAG file on its way to becoming plain Prefect.
 type plainFile struct {
@@ -86,7 +86,14 @@ func (c *converter) makePlain(file *dagFile) (whyNot []string) {
 			return f.whyNot
 		}
 	}
-	f.write()
+	before, edits := *file.module, file.Clone()
+	if whyNot := f.write(); whyNot != "" {
+		*file.module, file.File = before, edits
+		return []string{whyNot}
+	}
+	for _, flow := range file.flows {
+		flow.Form = FormPlain
+	}
 	return nil
 }
 
@@ -134,6 +141,7 @@ func (p *plainFlow) checkDAG() {
 	p.refuse(slices.ContainsFunc(d.Groups, func(g *dag.Group) bool { return g.Mapped }), "it has a mapped task group")
 	p.refuse(!d.Complete, "its graph is not known until it is loaded")
 	p.refuse(len(d.Assumptions) > 0, "its graph rests on a setting that was taken as unset")
+	p.refuse(setting(d, "default_args").Doubt != nil, "its default_args are not known")
 	p.refuse(extra != "", "the DAG has the argument %s", extra)
 	p.refuse(p.c.scriptsReadOwner || slices.ContainsFunc(p.closure(), func(m *module) bool { return readsOwner(m.Tree.File.Text) }),
 		"its code reads a task's owner or e-mail address from the environment")

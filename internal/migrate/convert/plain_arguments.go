@@ -8,6 +8,7 @@ import (
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/jinja"
+	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/rewrite"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/taskcode"
@@ -21,6 +22,8 @@ type argument struct {
 	inputs    []input
 	templates []fString
 	isMapped  bool
+	// holdsObjects is set if it has one, such as a client, that may not get from the flow to a process.
+	holdsObjects bool
 	// isRendered is set if its templates are left to Jinja. endings are those of the names of files among them.
 	isRendered bool
 	endings    []string
@@ -58,6 +61,9 @@ func (p *plainFlow) addArgument(s *site, a *argument, field string, valueOf func
 		}
 		if use, ok := n.(*syntax.Name); ok && p.isFlowVariable(s, use) {
 			a.inputs = append(a.inputs, input{at: use.Span, variable: use.ID})
+			if lambda, ok := resolve.Enclosing[*syntax.Lambda](p.Module, use); ok && lambda.Body.Range().Contains(use.Span) {
+				whyNot = "has a lambda that sees the last value of " + use.ID
+			}
 			if _, isParameter := p.binding(use).Binders[0].Node.(*syntax.Arg); isParameter && !isWholeItem(p.Parent(n), n) {
 				whyNot = "computes with the param " + use.ID + " while the DAG is declared"
 			}
@@ -72,6 +78,7 @@ func (p *plainFlow) addArgument(s *site, a *argument, field string, valueOf func
 		if v.Kind == dag.KindOutput {
 			results--
 		}
+		a.holdsObjects = a.holdsObjects || v.Kind == dag.KindObject && bare(v.Text) != "DagParam" && v.Text != "range"
 		return true
 	})
 	operator := p.c.result.Operator(s.Task)

@@ -38,9 +38,9 @@ func (p *plainFlow) newTrace(ofTask bool) *trace {
 	return &trace{plainFlow: p, ofTask: ofTask, seen: map[syntax.Node]bool{}}
 }
 
-// functionOf returns the function or lambda of the project that a value is. Its signature is nil if it is none, or a decorator may change that.
+// functionOf returns the function or lambda of the project that a value is. Its signature is nil if it is none, or not surely.
 func (c *converter) functionOf(v dag.Value) (m *module, signature *syntax.Arguments, def *syntax.FunctionDef) {
-	if v.Kind != dag.KindCallable || v.Code == nil {
+	if v.Kind != dag.KindCallable || v.Code == nil || v.Doubt != nil {
 		return nil, nil, nil
 	}
 	m, span := c.at(v.Code.Place)

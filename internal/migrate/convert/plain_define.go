@@ -19,7 +19,7 @@ func (p *plainFlow) isInPlace(s *site) bool {
 		needsResult := func(in input) bool {
 			return in.from != nil && (in.key != "" && !p.canWaitFor(in.from) || !slices.Contains(a.inputs, in))
 		}
-		if a.isRendered || isReserved || slices.ContainsFunc(a.allInputs(), needsResult) {
+		if a.isRendered || a.holdsObjects && !a.isMapped || isReserved || slices.ContainsFunc(a.allInputs(), needsResult) {
 			return false
 		}
 	}

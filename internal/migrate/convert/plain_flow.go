@@ -30,7 +30,7 @@ func (p *plainFlow) flowFunction(callees map[*site]callee) string {
 	w.submitAll(p.order, "    ")
 	body := w.String() + returned("    ", w.leaves)
 	// The last line needs no variable.
-	if last := p.order[len(p.order)-1]; slices.Equal(w.leaves, []string{last.future}) && last.loop == nil {
+	if last := p.order[len(p.order)-1]; slices.Equal(w.leaves, []string{futuresOf(last, nil)}) && last.loop == nil {
 		at := strings.LastIndex("\n"+w.String(), "\n    "+last.future+" = ")
 		body = w.String()[:at] + "    return " + w.String()[at+len("    "+last.future+" = "):]
 	}
@@ -54,6 +54,9 @@ func (p *plainFlow) flowFunction(callees map[*site]callee) string {
 	}
 	if p.takesConf {
 		signature = append(signature, "**conf: object")
+	}
+	if slices.ContainsFunc(p.hooks, func(o option) bool { return o.hooks != nil }) {
+		options = append(options, "log_prints=True")
 	}
 	for _, o := range p.hooks {
 		options = append(options, o.name+"="+p.spellOption(o))
@@ -119,7 +122,7 @@ func (w *flowWriter) submitAll(sites []*site, indent string) {
 		} else if s.loop != nil {
 			w.submitLoop(s.loop, indent)
 		} else {
-			w.submit(s, indent, s.future+" = ", "")
+			w.submit(s, indent)
 		}
 		// All that does not depend on a gate has been submitted when the rank goes up.
 		if i+1 < len(sites) && sites[i+1].rank > s.rank {
@@ -148,7 +151,7 @@ func (w *flowWriter) submitLoop(l *loop, indent string) {
 		w.WriteString(inner + shifted(w.moved(line), inner) + "\n")
 	}
 	for _, s := range members {
-		if w.submit(s, inner, s.future+" = ", ""); isGathered(s) {
+		if w.submit(s, inner); isGathered(s) {
 			w.WriteString(inner + s.future + "s.append(" + s.future + ")\n")
 		}
 	}
@@ -167,7 +170,7 @@ func (w *flowWriter) writeGate(gate *site, indent string) {
 		w.WriteString(indent + keyword + gate.future + ".result() == " + quote(a.choice) + ":\n")
 		var ends []string
 		for _, s := range a.sites {
-			w.submit(s, indent+"    ", s.future+" = ", "")
+			w.submit(s, indent+"    ")
 		}
 		for _, s := range a.ends {
 			ends = append(ends, futuresOf(s, nil))
@@ -180,7 +183,7 @@ func (w *flowWriter) writeGate(gate *site, indent string) {
 	}
 }
 
-func (w *flowWriter) submit(s *site, indent, before, after string) {
+func (w *flowWriter) submit(s *site, indent string) {
 	w.done[s] = true
 	c := w.callees[s]
 	arguments := c.arguments()
@@ -193,7 +196,7 @@ func (w *flowWriter) submit(s *site, indent, before, after string) {
 		name = strings.TrimSuffix(strings.TrimPrefix(wrapped(indent, name+".with_options", c.options, ""), indent), "\n")
 	}
 	method := map[bool]string{true: ".map", false: ".submit"}[s.Mapped]
-	w.WriteString(wrapped(indent, before+name+method, arguments, after))
+	w.WriteString(wrapped(indent, s.future+" = "+name+method, arguments, ""))
 	if len(s.downstream) == 0 {
 		w.leaves = append(w.leaves, futuresOf(s, nil))
 	}

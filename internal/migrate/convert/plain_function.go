@@ -249,7 +249,8 @@ type functionPlan struct {
 	ownFunction
 	site *site
 	// spent are the expressions that are edited away.
-	spent []syntax.Span
+	spent         []syntax.Span
+	pulledEntries []input
 }
 
 // editFunction turns what a function reads from the context into parameters, as far as it can.
@@ -350,8 +351,8 @@ func (plan *functionPlan) replaceReads(reads []contextRead, given []string) bool
 	var order []string
 	for _, read := range reads {
 		name, at, variable := read.key, read.at, plan.variableFor(read.key)
-		if a, ok := plan.Parent(at).(*syntax.Attribute); ok && read.key == "dag_run" && a.Attr == "conf" {
-			name, at, variable = "conf", a, plan.variableFor("conf")
+		if a, ok := plan.Parent(at).(*syntax.Attribute); ok && read.key == "dag_run" && a.Attr == "conf" && !plan.globals["conf"] {
+			name, at, variable = "conf", a, "conf"
 		}
 		isGiven := slices.Contains(given, read.key)
 		if !isGiven && variable == "" {

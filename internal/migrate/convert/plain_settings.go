@@ -29,13 +29,13 @@ var flowVariables = [][2]string{
 	{"logical_date", ""}, {"data_interval_start", ""}, {"data_interval_end", ""}, {"params", ""}, {"conf", ""},
 }
 
-// variableFor returns the flow's variable for a key of the context, or "" if it has none.
+// variableFor returns the flow's variable for a key of the context, or "" if it has none. Its conf is the run's, and not that key.
 func (p *plainFlow) variableFor(key string) string {
 	if key == "execution_date" && p.airflow == catalog.Airflow2 {
 		key = "logical_date"
 	}
 	isHidden := p.globals[key] || strings.HasPrefix(key, "data_interval_") && (p.globals["data_interval_start"] || p.globals["data_interval_end"])
-	if isHidden || !slices.ContainsFunc(flowVariables, func(v [2]string) bool { return v[0] == key }) || key == "conf" && !p.takesConf {
+	if isHidden || key == "conf" || !slices.ContainsFunc(flowVariables, func(v [2]string) bool { return v[0] == key }) {
 		return ""
 	}
 	return key

@@ -337,6 +337,7 @@ func (f *plainFile) findGlobals() {
 		if !ok {
 			continue
 		}
+		f.checkMovedUp(function)
 		var clashes []string
 		for name, variable := range f.Scope(function).Variables {
 			if b := f.linked(variable); f.stays(b) && !(b.fromAirflow && b.OnlyImported()) {
@@ -351,6 +352,21 @@ func (f *plainFile) findGlobals() {
 	}
 }
 
+// checkMovedUp requires that the body of a @dag function can run where it is written, and not where it was called.
+func (f *plainFile) checkMovedUp(function *syntax.FunctionDef) {
+	for _, use := range f.UsesIn(function.Span) {
+		inner, _ := resolve.Enclosing[*syntax.FunctionDef](f.Module, use)
+		runsOnImport := inner == nil || inner == function || use.Start < inner.Body[0].Range().Start
+		if b := f.binding(use); b != nil && b.Scope == f.Top && runsOnImport && !f.isGone(use.Span) {
+			f.refuse(b.Binders[len(b.Binders)-1].End() > function.End, "its @dag function uses %s, which is set after it", use.ID)
+		}
+	}
+	syntax.Inspect(function, func(n syntax.Node) bool {
+		_, isNonlocal := n.(*syntax.Nonlocal)
+		return !f.refuse(isNonlocal, "its @dag function has a nonlocal statement")
+	})
+}
+
 // checkWhatRemains requires that the rest of the file can do without the DAGs and their tasks.
 func (f *plainFile) checkWhatRemains() {
 	for _, use := range f.Uses {
@@ -361,11 +377,22 @@ func (f *plainFile) checkWhatRemains() {
 		def, _ := b.Binders[0].Node.(*syntax.FunctionDef)
 		isTask := def != nil && slices.ContainsFunc(def.Decorators, func(e syntax.Expr) bool { return f.isGone(e.Range()) })
 		isPart := f.parts[b] && (!isGone || !f.stays(b)) || !f.stays(b) && !f.isKept(b.Binders[0].Node.Range())
-		isLoopVariable := !isGone && f.isGone(b.Binders[0].Node.Range())
+		isLoopVariable := !f.parts[b] && slices.ContainsFunc(b.Binders, func(by resolve.Binder) bool { return f.isGone(by.Node.Range()) }) && !f.isInLoopOf(use, b)
 		f.refuse(isTask || isPart || isLoopVariable, "line %d uses %s, which is one of the DAG's parts", f.line(use), use.ID)
 		setsLater := func(by resolve.Binder) bool { return by.End() > use.Start && !f.isGone(by.Node.Range()) }
 		f.refuse(isGone && len(b.Binders) > 1 && slices.ContainsFunc(b.Binders, setsLater), "line %d gives a task %s, which is set again later", f.line(use), use.ID)
 	}
+}
+
+// isInLoopOf reports whether a use goes into the flow together with what sets its variable.
+func (f *plainFile) isInLoopOf(use *syntax.Name, b *binding) bool {
+	for _, by := range b.Binders {
+		isTogether := func(span syntax.Span) bool { return span.Contains(use.Span) && span.Contains(by.Node.Range()) }
+		if slices.ContainsFunc(f.gone, isTogether) {
+			return true
+		}
+	}
+	return false
 }
 
 // isAccountedFor reports whether a name in an argument stands for a task's result or a parameter of the flow, or is in another task's call.

@@ -105,6 +105,8 @@ func (p *plainFlow) addTask(t *dag.Task) (whyNot string) {
 		return "is a setup or a teardown"
 	case !slices.Contains([]dag.TriggerRule{dag.AllSuccess, dag.AllDone, dag.NoneFailed, dag.NoneFailedMinOneSuccess}, t.TriggerRule):
 		return "has the trigger rule " + string(t.TriggerRule)
+	case t.Arguments.Get("**") != nil:
+		return "has arguments that are not known"
 	case extra != "":
 		return "has the argument " + extra
 	case p.hasOwnDate(t, "start_date") || p.hasOwnDate(t, "end_date"):
@@ -327,8 +329,8 @@ func (p *plainFlow) callbacks(a *dag.Argument, ofTask bool) (hooks []hook, whyNo
 		return nil, "gets its " + a.Name + " in a way that the flow cannot repeat"
 	}
 	for i, v := range values {
-		m, signature, _ := p.c.functionOf(v)
-		if signature == nil {
+		m, signature, def := p.c.functionOf(v)
+		if signature == nil || def != nil && def.Decorators != nil {
 			return nil, "has an " + a.Name + " that is not a function of the project"
 		}
 		t := p.newTrace(ofTask)

@@ -97,6 +97,9 @@ func TestPlainFormIsUsedOnlyWhereItIsTheSame(t *testing.T) {
 		"@task\ndef t(n, m): pass\nt.expand(n=[1], m=[2])":                                                    "is mapped",
 		"last = None\nfor n in 'ab':\n    t = BashOperator(task_id=n, bash_command='ls')\n    print(t, last)": "does more in a loop",
 
+		"for n in 'ab':\n    PythonOperator(task_id=n, python_callable=lambda f: f(), op_args=[lambda: n])":         "last value of n",
+		"for n in 'ab':\n    BashOperator(task_id=n, bash_command='ls')\nBashOperator(task_id='t', bash_command=n)": "uses n,",
+
 		pull("'a'", "a() >> b()"):             "",
 		pull("'a'", "a()\nb()"):               "pulls something other", // a may not have run
 		pull("'a', key='k'", "a() >> b()"):    "pulls something other",

@@ -13,7 +13,7 @@ import (
 const plainModule = "plain"
 
 // write takes the declarations out of the file, and adds the tasks and the flows. The translation of Airflow's other names stays.
-func (f *plainFile) write() {
+func (f *plainFile) write() (whyNot string) {
 	f.supportModules = append(f.supportModules, plainModule)
 	for _, added := range f.Added() {
 		f.globals[added.Local] = true
@@ -26,14 +26,13 @@ func (f *plainFile) write() {
 		text.WriteString(p.defineRenderer())
 		definitions, callees := p.defineTasks()
 		text.WriteString(definitions + "\n\n" + p.flowFunction(callees))
-		p.Form = FormPlain
 	}
 	f.removeDeclarations(f.Tree.Body) // last, since what was moved is read with the edits in it
 	f.Append(text.String())
 	if slices.ContainsFunc(f.Tree.Body, func(s syntax.Stmt) bool { _, ok := s.(*syntax.If); return ok && f.isGone(s.Range()) }) {
 		f.Append(mainGuard(f.flows[0].Flow))
 	}
-	f.tidy()
+	return f.tidy()
 }
 
 func (f *plainFile) addsImport(local string) bool {
@@ -284,80 +283,4 @@ func (f *plainFile) inString(offset int) bool {
 	_, isLiteral := n.(*syntax.Constant)
 	_, isDocstring := f.Parent(n).(*syntax.ExprStmt)
 	return inFString || (isLiteral && !isDocstring)
-}
-
-// tidy reads the result, to remove the settings and imports that only the declarations used, and to space what has moved.
-func (f *plainFile) tidy() {
-	wasUsed := map[string]bool{}
-	for _, use := range f.Uses {
-		wasUsed[use.ID] = true
-	}
-	for _, added := range f.Added() {
-		wasUsed[added.Local] = true
-	}
-	for f.reread() && f.dropUnused(wasUsed) {
-	}
-	text := f.Tree.File.Text
-	for i, statement := range f.Tree.Body[1:] {
-		end, isAlone := f.NextLine(f.Tree.Body[i].Range().End)
-		next, _ := f.LineStart(len(text) - len(strings.TrimLeft(text[end:], " \t\r\n")))
-		isApart := isDefinition(statement) || isDefinition(f.Tree.Body[i])
-		if blank := strings.Count(text[end:next], "\n"); isAlone && text[next] != ' ' && (isApart && blank != 2 || blank > 2) {
-			f.Replace(syntax.Span{Start: end, End: next}, "\n\n")
-		}
-	}
-}
-
-func isDefinition(statement syntax.Stmt) bool {
-	switch statement.(type) {
-	case *syntax.FunctionDef, *syntax.ClassDef:
-		return true
-	}
-	return false
-}
-
-// reread starts again from the text as edited. If that fails, the edits stay, and rendering reports their conflict.
-func (f *plainFile) reread() bool {
-	text, err := f.render()
-	if err != nil {
-		return false
-	}
-	tree, err := syntax.ParseBytes(f.Tree.File.Path, []byte(text))
-	if err == nil {
-		f.File, f.standIns = rewrite.New(tree, f.Sections), nil
-	}
-	return err == nil
-}
-
-func (f *plainFile) dropUnused(wasUsed map[string]bool) (dropped bool) {
-	for name, b := range f.Top.Variables {
-		if len(b.Uses) > 0 || !wasUsed[name] || len(b.Binders) > 1 {
-			continue
-		}
-		if alias, ok := b.Binders[0].Node.(*syntax.Alias); ok && f.Parent(b.Binders[0].Parent) == syntax.Node(f.Tree) {
-			dropped = f.DropImport(alias) || dropped
-			f.foreign = slices.DeleteFunc(f.foreign, func(dotted string) bool { return dotted == b.Import })
-		} else if assign, ok := b.Binders[0].Parent.(*syntax.Assign); ok && len(assign.Targets) == 1 && f.Parent(assign) == syntax.Node(f.Tree) {
-			f.removeWithComments(assign)
-			dropped = true
-		}
-	}
-	return dropped
-}
-
-// removeWithComments removes a top-level statement, and the comments right above it.
-func (f *plainFile) removeWithComments(statement syntax.Stmt) {
-	start, startsLine := f.LineStart(statement.Range().Start)
-	end, endsLine := f.NextLine(statement.Range().End)
-	if !startsLine || !endsLine {
-		f.Remove(statement)
-		return
-	}
-	for _, comment := range slices.Backward(f.Tree.Comments) {
-		above, isAlone := f.LineStart(comment.Start)
-		if below, _ := f.NextLine(comment.End); below == start && isAlone && above > 0 {
-			start = above
-		}
-	}
-	f.Overwrite(syntax.Span{Start: start, End: end}, "")
 }

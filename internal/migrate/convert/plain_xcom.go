@@ -165,7 +165,10 @@ func (plan *functionPlan) takePull(call *syntax.Call) (whyNot string) {
 		return "pulls something other than one known value of an earlier task"
 	}
 	key := in.key
-	in.key = ""
+	if key != "" && slices.Contains(plan.pulledEntries, in) && plan.assignedTo(call) != nil {
+		return "pulls the same value twice, and may change one copy"
+	}
+	plan.pulledEntries, in.key = append(plan.pulledEntries, in), ""
 	if alias := plan.assignedTo(call); alias != nil && key == "" && !isContextKey(alias.Name) && !isSubmitOption(alias.Name) {
 		plan.added = append(plan.added, alias.Name)
 		plan.removeLine(call)

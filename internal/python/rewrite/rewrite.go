@@ -8,6 +8,7 @@ package rewrite
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -119,6 +120,14 @@ func New(tree *syntax.Module, sections Sections) *File {
 	return f
 }
 
+// Clone returns a file with the same changes, which further ones do not share.
+func (f *File) Clone() *File {
+	c := *f
+	c.edits, c.removed, c.added = slices.Clone(f.edits), slices.Clone(f.removed), slices.Clone(f.added)
+	c.taken, c.dropped, c.spelled = maps.Clone(f.taken), maps.Clone(f.dropped), maps.Clone(f.spelled)
+	return &c
+}
+
 // Source returns a node's original text.
 func (f *File) Source(n syntax.Node) string { return f.Tree.File.Slice(n.Range()) }
 
@@ -153,11 +162,6 @@ func (f *File) Comment(span syntax.Span, text string) {
 
 // Edits returns the replacements and insertions so far.
 func (f *File) Edits() []Edit { return f.edits }
-
-// Reset forgets every change but the dropped imports.
-func (f *File) Reset() {
-	f.edits, f.removed, f.footer, f.added, f.afterImports = nil, nil, "", nil, ""
-}
 
 // AllEdits is Edits with those that the changes to imports and the removals come to. It leaves out what was appended.
 func (f *File) AllEdits() []Edit {

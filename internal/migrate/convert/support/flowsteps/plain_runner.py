@@ -169,6 +169,7 @@ class Submitted:
         task.fn = functools.wraps(task.fn)(lambda *args, **kwargs: self.run(*args, **kwargs))
         task.task_run_name = task.task_run_name or ti.task_id + (f"[{ti.map_index}]" if ti.map_index >= 0 else "")
         task.timeout_seconds, task.retry_condition_fn = None, self.is_retried
+        task.log_prints = True  # for its hooks, whose prints must be masked too
         if not task.persist_result:  # Prefect would hash the arguments, and complain of some.
             task.cache_policy = NO_CACHE
         return task

@@ -89,7 +89,7 @@ def begin_try(ti: TaskFacts) -> None:
 
 
 def context_of(run: RunFacts, ti: TaskFacts | None = None) -> Context:
-    return {**run_entries(run), "params": run.params, **(task_entries(ti) if ti else {})}
+    return {**run_entries(run), "params": run.params, "templates_dict": None, **(task_entries(ti) if ti else {})}
 
 
 def data_interval() -> tuple[pendulum.DateTime, pendulum.DateTime]:
@@ -126,8 +126,8 @@ def dated(
                 flowruns.label(prefect.client, prefect.flow_run, run.run_id)
                 return Completed(name="Skipped", message="A later run is due, and this flow does not catch up.")
             flowruns.label(prefect.client, prefect.flow_run, run.run_id, flowruns.date_tag(run.logical_date))
-            variables.check_none_missing()
             this_run.set(run)
+            variables.check_none_missing()
             # Prefect would cancel the tasks that the flow has not waited for.
             wait_for_all = getattr(prefect.task_runner, "wait_for_all", lambda: None)
             try:

@@ -27,8 +27,12 @@ logger = logging.getLogger(__name__)
 class Results(dict[str, Any]):
     """Several results of one task, by name. Each is copied when it is set, and one that never was is None."""
 
+    def __init__(self, values: Any = ()) -> None:
+        super().__init__(values)
+        self._airflow = this_run.get().airflow
+
     def __setitem__(self, name: str, value: Any) -> None:
-        super().__setitem__(name, pickle.loads(cloudpickle.dumps(stored(value, this_run.get().airflow))))
+        super().__setitem__(name, pickle.loads(cloudpickle.dumps(stored(value, self._airflow))))
 
     def __missing__(self, name: str) -> None:
         return None
