@@ -251,6 +251,9 @@ func (t *trace) pass(m *module, call *syntax.Call, position int, keyword, held s
 		t.loses(held)
 		return
 	}
+	if statement, ok := m.Parent(call).(syntax.Stmt); ok && m.onlyLogs(statement) {
+		return
+	}
 	if method, ok := call.Func.(*syntax.Attribute); ok && method.Attr == "execute" && held == "context" && t.ofTask {
 		made, _ := cmp.Or(m.Binding(method.Value).Value(), method.Value).(*syntax.Call)
 		if made != nil && m.symbols[made.Func] != nil && m.symbols[made.Func].IsClass && runsWithoutDAG(m.symbols[made.Func]) {
@@ -278,6 +281,25 @@ func (t *trace) pass(m *module, call *syntax.Call, position int, keyword, held s
 	default:
 		t.loses(held)
 	}
+}
+
+// onlyLogs reports whether a statement is a call of print or of a logger.
+func (m *module) onlyLogs(statement syntax.Stmt) bool {
+	expression, _ := statement.(*syntax.ExprStmt)
+	if expression == nil {
+		return false
+	}
+	call, ok := expression.Value.(*syntax.Call)
+	if !ok {
+		return false
+	}
+	name := m.qualified(call.Func)
+	if method, ok := call.Func.(*syntax.Attribute); ok {
+		if made, ok := m.Binding(method.Value).Value().(*syntax.Call); ok && m.qualified(made.Func) == "logging.getLogger" {
+			name = "logging." + method.Attr
+		}
+	}
+	return slices.Contains([]string{"builtins.print", "pprint.pprint", "logging.debug", "logging.info", "logging.warning", "logging.error"}, name)
 }
 
 // runsWithoutDAG reports whether a step that a task's code makes and executes by itself reads nothing from the context.

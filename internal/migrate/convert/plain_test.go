@@ -86,7 +86,7 @@ func TestPlainFormIsUsedOnlyWhereItIsTheSame(t *testing.T) {
 		"BashOperator(task_id='t', bash_command='echo {{ prev_start_date_success }}')":                        "reads prev_start_date_success",
 		"BashOperator(task_id='t', bash_command='echo {{ dag.description }}')":                                "reads dag.description",
 		earlier + "a() >> BashOperator(task_id='t', bash_command='echo {{ ti.xcom_pull(\"a\") | upper }}')":   "reads ti.xcom_pull",
-		"@task\ndef t(**context): print(context)\nt()":                                                        "passes the context on",
+		"@task\ndef t(**context): return str(context)\nt()":                                                   "passes the context on",
 		"@task\ndef t(**context): return context[os.getenv('KEY')]\nt()":                                      "passes the context on",
 		"def f(c): return c['dag_run'].get_task_instances()\n@task\ndef t(**context): f(context)\nt()":        "reads dag_run.get_task_instances",
 		"def f(ti): ti.xcom_push('k', 1)\n@task\ndef t(ti=None): f(ti)\nt()":                                  "other code may use",
@@ -193,17 +193,18 @@ func TestAPlainFlowIsDatedByItsIntervalOnAirflow2(t *testing.T) {
 
 func TestAFunctionTakesByParametersWhatItTookFromTheContext(t *testing.T) {
 	for source, want := range map[string][]string{
-		classic("def f(n, m): pass", "op_args=(1,), op_kwargs={'m': '{{ ds }}'}"): {"f.submit(1, m=ds, wait_for=[a_future])"},
-		classic("def f(**k): print(k['n'])", "op_kwargs={'n': [1]}"):              {"def f(n): print(n)", "f.submit(n=[1], "},
-		classic("def f(n): pass", "op_kwargs=dict(n=1)"):                          {"f.submit(**dict(n=1), "},
-		classic("def f(): pass", "op_kwargs={'n': 1}"):                            {"@with_context\ndef f():"}, // Airflow leaves n out
-		classic("def f(n): pass", "op_args=['{{ var.value.n }}']"):                {"def t():\n    return f(render('{{ var.value.n }}'))"},
-		classic("def f(n): pass", "op_args=[Variable.get('n')]"):                  {"f(render(Variable.require('n')))"}, // it may hold a template
-		classic("def f(n): pass", "op_args=['a\\n']"):                             {`f.submit("a", `},
-		classic("def f(**k):\n    ds = 1\n    print(k['ds'], ds)", ""):            {"@with_context\ndef f(**k):"},
-		classic("def f(): return os\ng = f", "do_xcom_push=False"):                {"def t():\n    f()\n"},
-		classic("def f(ti):\n    ti.xcom_push('k', 1)", ""):                       {"def f():\n    return 1\n"},
-		classic("def f(ti):\n    ti.xcom_push('k', 1)\n    return 1, 2", ""):      {"results['k'] = 1\n    return results.including((1, 2))\n"},
+		classic("def f(n, m): pass", "op_args=(1,), op_kwargs={'m': '{{ ds }}'}"):    {"f.submit(1, m=ds, wait_for=[a_future])"},
+		classic("def f(**k): print(k['n'])", "op_kwargs={'n': [1]}"):                 {"def f(n): print(n)", "f.submit(n=[1], "},
+		classic("def f(n): pass", "op_kwargs=dict(n=1)"):                             {"f.submit(**dict(n=1), "},
+		classic("def f(): pass", "op_kwargs={'n': 1}"):                               {"@with_context\ndef f():"}, // Airflow leaves n out
+		classic("def f(n): pass", "op_args=['{{ var.value.n }}']"):                   {"def t():\n    return f(render('{{ var.value.n }}'))"},
+		classic("def f(n): pass", "op_args=[Variable.get('n')]"):                     {"f(render(Variable.require('n')))"}, // it may hold a template
+		classic("def f(n): pass", "op_args=['a\\n']"):                                {`f.submit("a", `},
+		classic("def f(**k):\n    ds = 1\n    print(k['ds'], ds)", ""):               {"@with_context\ndef f(**k):"},
+		classic("def f(): return os\ng = f", "do_xcom_push=False"):                   {"def t():\n    f()\n"},
+		classic("def f(ti):\n    n = 1\n    ti.xcom_push('k', n)\n    print(n)", ""): {"    n = 1\n    print(n)\n    return n\n"},
+		classic("def f(ti):\n    ti.xcom_push('k', 1)", ""):                          {"def f():\n    return 1\n"},
+		classic("def f(ti):\n    ti.xcom_push('k', 1)\n    return 1, 2", ""):         {"results['k'] = 1\n    return results.including((1, 2))\n"},
 		classic("def f(n, m=2, **context):\n    ti = context['ti']\n    rows = ti.xcom_pull('a')\n    print(rows, context['ds'])", "op_kwargs={'n': 1}"): {
 			"def f(n, m=2, *, rows, ds):\n    print(rows, ds)", "f.submit(n=1, rows=a_future, ds=ds)",
 		},

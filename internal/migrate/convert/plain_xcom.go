@@ -67,14 +67,15 @@ func valuedReturns(def *syntax.FunctionDef) (valued []*syntax.Return) {
 	return valued
 }
 
-// canReturn reports whether a push is the last thing that its function does.
+// canReturn reports whether a push is the last thing that its function does, but for logging after the push of a variable.
 func (f *plainFile) canReturn(push *syntax.Call, def *syntax.FunctionDef) bool {
 	for n := f.Parent(push); n != syntax.Node(def); n = f.Parent(n) {
 		statement, ok := n.(syntax.Stmt)
 		if !ok {
 			return false
 		}
-		if block := f.Block(statement); block[len(block)-1] != statement {
+		_, isVariable := push.Argument(1, "value").(*syntax.Name)
+		if rest := f.following(statement); len(rest) > 0 && (!isVariable || n != f.Parent(push) || !allOf(rest, f.onlyLogs)) {
 			return false
 		}
 		switch n := n.(type) {
@@ -88,6 +89,11 @@ func (f *plainFile) canReturn(push *syntax.Call, def *syntax.FunctionDef) bool {
 		}
 	}
 	return true
+}
+
+func (f *plainFile) following(statement syntax.Stmt) []syntax.Stmt {
+	block := f.Block(statement)
+	return block[slices.Index(block, statement)+1:]
 }
 
 // resultOf returns how a task gets what another stored under a key: as all of its result, or as an entry.
@@ -227,8 +233,21 @@ func (f *plainFile) writePushes(own *ownFunction) {
 		f.Overwrite(syntax.Span{Start: push.Start, End: value.Start}, before)
 		f.Overwrite(syntax.Span{Start: value.End, End: push.End}, after)
 	}
-	if own.onlyKey != "" {
-		around(own.pushes[0], "return ")
+	indentOf := func(statement syntax.Stmt) string {
+		start, _ := f.LineStart(syntax.Extent(statement).Start)
+		return f.Tree.File.Text[start+f.hoistedBy(own.def) : syntax.Extent(statement).Start]
+	}
+	returnAfter := func(last syntax.Stmt, value string) {
+		end, _ := f.NextLine(last.Range().End)
+		f.Insert(len(strings.TrimRight(f.Tree.File.Text[:end], "\r\n")), "\n"+indentOf(last)+"return "+value)
+	}
+	if line := f.Parent(own.pushes[0]).(syntax.Stmt); own.onlyKey != "" {
+		if rest := f.following(line); len(rest) > 0 {
+			f.Remove(line)
+			returnAfter(rest[len(rest)-1], f.Source(own.pushes[0].Argument(1, "value")))
+		} else {
+			around(own.pushes[0], "return ")
+		}
 		return
 	}
 	plan := functionPlan{plainFlow: f.flows[0], ownFunction: *own}
@@ -243,11 +262,10 @@ func (f *plainFile) writePushes(own *ownFunction) {
 	}
 	body := own.def.Body
 	start, _ := f.LineStart(syntax.Extent(body[0]).Start)
-	indent := f.Tree.File.Text[start+f.hoistedBy(own.def) : syntax.Extent(body[0]).Start]
 	if _, hasDocstring := syntax.Docstring(body[:1]); hasDocstring {
 		start, _ = f.NextLine(body[0].Range().End)
 	}
-	f.Insert(start, indent+name+" = "+f.spellPlain("Results")+"()\n")
+	f.Insert(start, indentOf(body[0])+name+" = "+f.spellPlain("Results")+"()\n")
 	for _, r := range returnsOf(own.def) {
 		before, after := ".including(", ")"
 		if _, isTuple := r.Value.(*syntax.Tuple); isTuple {
@@ -262,8 +280,7 @@ func (f *plainFile) writePushes(own *ownFunction) {
 	switch last := body[len(body)-1]; last.(type) {
 	case *syntax.Return, *syntax.Raise:
 	default:
-		end, _ := f.NextLine(last.Range().End)
-		f.Insert(len(strings.TrimRight(f.Tree.File.Text[:end], "\r\n")), "\n"+indent+"return "+name)
+		returnAfter(last, name)
 	}
 }
 

@@ -309,6 +309,9 @@ func (m *argumentMatch) filledIn(a flow.Argument) (dag.Value, bool) {
 	if value, isParam := m.context(t, "params", a.Name); isParam {
 		return value, true
 	}
+	if own := t.Arguments.Get(a.Name); own != nil && a.Name == "do_xcom_push" {
+		return own.Value, true
+	}
 	i := slices.IndexFunc(m.instance.settings, func(f dag.Field) bool { return f.Name == a.Name })
 	if i < 0 {
 		return dag.Value{}, false
