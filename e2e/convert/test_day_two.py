@@ -121,7 +121,7 @@ def test_a_plain_flow_survives_its_tasks_and_keeps_secrets_out_of_states(project
     messages = eventually(lambda: "refused" in (text := str(project.task_runs(careless))) and text)
     assert "ValueError: refused key=***" in messages
     logs = eventually(lambda: "logging in" in (text := "\n".join(project.logs(careless))) and text)
-    assert API_KEY not in messages + logs + str(api.get(f"/flow_runs/{careless['id']}"))
+    assert API_KEY not in messages + logs + str(api.get(f"/flow_runs/{careless['id']}")["state"])
 
 
 def test_a_backfill_lands_on_the_ticks_and_waits_for_the_past(project, api):

@@ -3,6 +3,7 @@ package convert
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
@@ -253,6 +254,11 @@ func (t *trace) pass(m *module, call *syntax.Call, position int, keyword, held s
 	}
 	if statement, ok := m.Parent(call).(syntax.Stmt); ok && m.onlyLogs(statement) {
 		return
+	}
+	if method, ok := call.Func.(*syntax.Attribute); ok && method.Attr == "format" && keyword != "" {
+		if text, known := m.code.Text(method.Value); known && !strings.Contains(text, "{"+keyword) {
+			return
+		}
 	}
 	if method, ok := call.Func.(*syntax.Attribute); ok && method.Attr == "execute" && held == "context" && t.ofTask {
 		made, _ := cmp.Or(m.Binding(method.Value).Value(), method.Value).(*syntax.Call)

@@ -322,12 +322,14 @@ func (f *plainFile) stays(b *binding) bool {
 	})
 }
 
+func isDroppedImport(b *binding) bool { return b.fromAirflow && b.OnlyImported() }
+
 // findGlobals lists the names of the top level, which those of the @dag functions join.
 func (f *plainFile) findGlobals() {
 	f.globals = map[string]bool{}
 	for name := range f.Top.Variables {
 		b := f.topLevel(name)
-		f.globals[name] = f.stays(b) && !(b.fromAirflow && b.OnlyImported() && !f.addsImport(name))
+		f.globals[name] = f.stays(b) && (!isDroppedImport(b) || f.addsImport(name))
 	}
 	for _, use := range f.Uses {
 		f.globals[use.ID] = f.globals[use.ID] || f.binding(use) == nil // a builtin
@@ -340,7 +342,7 @@ func (f *plainFile) findGlobals() {
 		f.checkMovedUp(function)
 		var clashes []string
 		for name, variable := range f.Scope(function).Variables {
-			if b := f.linked(variable); f.stays(b) && !(b.fromAirflow && b.OnlyImported()) {
+			if b := f.linked(variable); f.stays(b) && !isDroppedImport(b) {
 				if outer := f.topLevel(name); f.globals[name] && (outer == nil || b.Import == "" || outer.Import != b.Import) {
 					clashes = append(clashes, name)
 				}
