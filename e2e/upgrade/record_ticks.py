@@ -18,7 +18,6 @@ import itertools
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
@@ -31,7 +30,7 @@ from typing import Any
 from unittest import mock
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "convert"))
-from record import Key, ordering, text
+from record import Effects, command_line, launch
 
 TIMEOUT_SECONDS = 120
 
@@ -156,13 +155,7 @@ def run_case(major: int, source: Path, case: dict[str, Any], work: Path, upgrade
     runner = importlib.import_module("airflow.models.dag" if major == 2 else "airflow.sdk.definitions.dag")
     bags = importlib.import_module("airflow.models.dagbag" if major == 2 else "airflow.dag_processing.dagbag")
 
-    effects = work / "effects.txt"
-    effects.touch()
-    os.chdir(work)
-    os.environ["EFFECTS"] = str(effects)
-    os.environ.update({"AIRFLOW_VAR_" + k.upper(): v for k, v in case["variables"].items()})
-    os.environ.update({"AIRFLOW_CONN_" + k.upper(): v for k, v in case["connections"].items()})
-
+    effects = Effects(case, work)
     bag = bags.DagBag(str(source))
     if bag.import_errors:
         raise RuntimeError("does not load: " + "".join(bag.import_errors.values()).strip().splitlines()[-1])
@@ -172,21 +165,15 @@ def run_case(major: int, source: Path, case: dict[str, Any], work: Path, upgrade
     when, by = (case["scheduling"]["fires"], "run_after") if upgraded else (case["logical_date"], "logical_date")
     kind, info, scheduling = plan_run(major, dag, utc(datetime.fromisoformat(when)), by)
 
-    written: dict[Key, list[str]] = {}
-    executed: set[Key] = set()
     run_task = runner._run_task
 
     def observed(*, ti: Any, **kwargs: Any) -> Any:
         if ti.dag_id != dag.dag_id:  # A SubDAG's lines belong to its operator.
             return run_task(ti=ti, **kwargs)
-        key, start = (ti.task_id, ti.map_index), len(effects.read_text().splitlines())
-        executed.add(key)
-        try:
+        with effects.of(ti):
             if subdag := getattr(dag.task_dict[ti.task_id], "subdag", None):  # No scheduler would run it.
                 subdag.test(info.logical_date, session=kwargs["session"])
             return run_task(ti=ti, **kwargs)
-        finally:
-            written.setdefault(key, []).extend(effects.read_text().splitlines()[start:])
 
     with ExitStack() as stack:
         for patch in [(runner, "_run_task", observed), *(patches_2 if major == 2 else patches_3)(kind, info)]:
@@ -194,23 +181,11 @@ def run_case(major: int, source: Path, case: dict[str, Any], work: Path, upgrade
         date = {"execution_date" if major == 2 else "logical_date": info.logical_date}
         run = dag.test(run_conf=case["params"], **date)
 
-    states = {(ti.task_id, ti.map_index): text(ti.state) for ti in run.get_task_instances()}
     others = [r for other in sorted(bag.dags) if other != dag.dag_id for r in DagRun.find(dag_id=other, state="queued")]
     scheduling["triggers"] = [
         f"{r.dag_id} {r.logical_date and utc(r.logical_date).isoformat()} {r.conf}" for r in others
     ]
-    seen = effects.read_text().splitlines()
-    if len(set(seen)) != len(seen):
-        raise RuntimeError(f"effect lines must be unique: {seen}")
-    lines = [line for key in sorted(written) for line in written[key]]
-    lines += [line for line in seen if line not in lines]
-    return {
-        "state": text(run.state),
-        "effects": lines,
-        "before": ordering(dag, states, written, executed, lines),
-        "scheduling": scheduling,
-        "task_states": {t if i < 0 else f"{t}[{i}]": s for (t, i), s in sorted(states.items())},
-    }
+    return {**effects.result(dag, run), "scheduling": scheduling}
 
 
 @contextmanager
@@ -275,44 +250,10 @@ def inside(args: argparse.Namespace) -> int:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("python", help="a Python that has Airflow 2 or 3")
-    parser.add_argument("folder", type=lambda p: Path(p).resolve())
-    parser.add_argument("names", nargs="*", help="only these cases")
-    parser.add_argument("--check", action="store_true", help="compare with the stored answers; write nothing")
+    parser = command_line(__doc__)
     parser.add_argument("--upgraded", type=lambda p: Path(p).resolve(), metavar="DIR", help="see above")
-    parser.add_argument("--log", help="keep Airflow's own output in this file")
-    parser.add_argument("--inside", help=argparse.SUPPRESS)
-    parser.add_argument("--report-fd", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.inside:
-        return inside(args)
-
-    with tempfile.TemporaryDirectory() as tmp:
-        dags = Path(tmp, "dags")
-        dags.mkdir()
-        env = {k: v for k, v in os.environ.items() if not k.startswith("AIRFLOW")}
-        env.update(
-            AIRFLOW_HOME=str(Path(tmp, "home")),
-            AIRFLOW__CORE__DAGS_FOLDER=str(dags),
-            AIRFLOW__CORE__LOAD_EXAMPLES="False",
-            AIRFLOW__CORE__HOSTNAME_CALLABLE="socket.gethostname",
-            AIRFLOW__USAGE_DATA_COLLECTION__ENABLED="False",
-            SCARF_ANALYTICS="false",
-            DO_NOT_TRACK="1",
-            PYTHONPATH=str(dags),
-            PYTHONWARNINGS="ignore",
-            TZ="UTC",
-        )
-        log, report = Path(args.log or Path(tmp, "airflow.log")), os.dup(1)
-        command = [args.python, __file__, args.python, str(args.folder), *args.names]
-        command += ["--inside", tmp, "--report-fd", str(report)] + ["--check"] * args.check
-        command += ["--upgraded", str(args.upgraded)] if args.upgraded else []
-        with log.open("w") as out:
-            status = subprocess.call(command, env=env, stdout=out, stderr=out, pass_fds=[report])
-        if status:
-            print("end of Airflow's output:", *log.read_text().splitlines()[-10:], sep="\n", file=sys.stderr)
-        return status
+    return inside(args) if args.inside else launch(args)
 
 
 if __name__ == "__main__":

@@ -122,7 +122,10 @@ def facts(runs: dict[str, dict[str, dict[str, str]]]) -> Iterable[list[str]]:
                 had[kind, name][value].append(release)
     for (kind, name), history in had.items():
         if kind == "context":  # one row for each key: "always" if any release gives it to every task
-            history = {min(history): [release for releases in history.values() for release in releases]}
+            # One that is still declared, but no longer given, has ended.
+            last = history["always"][-1] if "always" in history else SNAPSHOTS[-1].airflow
+            until = list(runs)[: list(runs).index(last) + 1]
+            history = {min(history): [r for releases in history.values() for r in releases if r in until]}
         if kind != "default" or len(history) > 1:
             for value, releases in history.items():
                 yield [f"{kind} {short(name)}", lifetime(releases), value]

@@ -257,6 +257,9 @@ func (c *crossing) judgeInTemplate(judge contextJudge, s *templateSource, x, par
 	if v.text == "" || v.isCall && !isCalled || v.extras() != nil && !takesMacros {
 		return
 	}
+	if c.mayRenderItself(s) {
+		v.formula = v.withMethod()
+	}
 	holder, replaced := "", x
 	if x.Kind == jinja.Member {
 		holder = s.text[x.Of.Start:x.Of.End]
@@ -271,5 +274,13 @@ func (c *crossing) judgeInTemplate(judge contextJudge, s *templateSource, x, par
 		for _, name := range v.extras() {
 			c.addMacro(e, s.dags, name)
 		}
+	})
+}
+
+// mayRenderItself reports whether the code may give a template, which no task is seen to get, to a Jinja of its own.
+func (c *crossing) mayRenderItself(s *templateSource) bool {
+	return s.owners == nil && slices.ContainsFunc(c.files, func(f *pyFile) bool {
+		isRelated := f.File == s.File || slices.ContainsFunc(s.dags, func(d *dag.DAG) bool { return slices.Contains(f.dags, d) })
+		return isRelated && f.mentions("jinja2")
 	})
 }

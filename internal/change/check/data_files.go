@@ -82,7 +82,7 @@ func (c *crossing) findArgumentsInData() {
 
 // keyPattern matches a key in YAML or JSON, as its first group.
 func keyPattern(key string) *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^\x{feff}?[ \t-]*|[{,]\s*)["']?(` + key + `)["']?\s*:`)
+	return regexp.MustCompile(`(?m)(?:(?:^|\r)[ \t-]*|[{,]\s*)["']?(` + key + `)["']?\s*:`)
 }
 
 // isGenerated reports whether a library made the DAG from an entry of a data file.

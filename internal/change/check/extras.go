@@ -28,6 +28,21 @@ func helperText(f *rewrite.File, name string) string {
         restriction=` + f.Spell(timetables, "TimeRestriction") + `(earliest=None, latest=None, catchup=True),
     ).run_after
 `
+	case "following_schedule":
+		return `(dag, date):
+    """Return the first time on a DAG's schedule after a date."""
+    date = ` + f.SpellModule("pendulum") + `.instance(date)
+    since = ` + f.Spell(timetables, "TimeRestriction") + `(earliest=date, latest=None, catchup=True)
+    start, end = dag.timetable.next_dagrun_info(last_automated_data_interval=None, restriction=since).data_interval
+    return start if start > date else end
+`
+	case "previous_schedule":
+		return `(dag, date):
+    """Return the last time on a DAG's schedule before a date."""
+    date = ` + f.SpellModule("pendulum") + `.instance(date)
+    start, end = dag.timetable.infer_manual_data_interval(run_after=date)
+    return end if end < date else start
+`
 	case "schedule_delta":
 		return `(dag):
     """Return the time between a DAG's runs."""
@@ -36,8 +51,8 @@ func helperText(f *rewrite.File, name string) string {
 	case groupResults:
 		return `(task_id, key="return_value"):
     """List the results of a task in a mapped group. If that ran once, Airflow 3 passes the one result itself."""
-    results = ` + spellExtra(f, "get_current_context") + `()["ti"].xcom_pull(task_ids=[task_id], key=key)
-    return [result for result in results if result is not None] or None
+    ti = ` + spellExtra(f, "get_current_context") + `()["ti"]
+    return [result for result in ti.xcom_pull(task_ids=[task_id], key=key) if result is not None] or None
 `
 	}
 	instance := f.SpellModule("pendulum") + ".instance"

@@ -64,13 +64,17 @@ func (f formula) attribute() string {
 	return ""
 }
 
-// python fills the formula in from spelled, which has the keys and ".".
-func (f formula) python(file *rewrite.File, spelled map[string]string, quote string) string {
-	text := f.text + map[string]string{
+// withMethod returns the formula with a method in place of its filter, which only Airflow's own Jinja has.
+func (f formula) withMethod() formula {
+	return formula{text: f.text + map[string]string{
 		"ds": `.strftime("%Y-%m-%d")`, "ds_nodash": `.strftime("%Y%m%d")`, "ts": ".isoformat()",
 		"ts_nodash": `.strftime("%Y%m%dT%H%M%S")`, "ts_nodash_with_tz": `.strftime("%Y%m%dT%H%M%S%z")`,
-	}[f.format]
-	text = placeholder.ReplaceAllStringFunc(strings.ReplaceAll(text, `"`, quote), func(found string) string {
+	}[f.format]}
+}
+
+// python fills the formula in from spelled, which has the keys and ".".
+func (f formula) python(file *rewrite.File, spelled map[string]string, quote string) string {
+	text := placeholder.ReplaceAllStringFunc(strings.ReplaceAll(f.withMethod().text, `"`, quote), func(found string) string {
 		return cmp.Or(spelled[strings.Trim(found, "{}")], found)
 	})
 	for _, name := range (formula{text: text}).extras() {

@@ -33,6 +33,7 @@ func changedValue() *Rule {
 				if f.old {
 					c.findMissingVariables(f)
 					c.findRenamedWords(f)
+					c.findConnectionMethods(f)
 				}
 			}
 			c.findRenamedInScripts()
@@ -155,6 +156,42 @@ func (c *crossing) findMissingVariables(f *pyFile) {
 			check(call, with.Body)
 		}
 	})
+}
+
+// findConnectionMethods finds the accessors of the database's model on what a hook gives, which is now the SDK's Connection.
+func (c *crossing) findConnectionMethods(f *pyFile) {
+	if !f.mentions("get_connection") {
+		return
+	}
+	each(f.tree, func(call *syntax.Call) {
+		verb, field, _ := strings.Cut(taskcode.Method(call), "_")
+		if verb != "get" && verb != "set" || field != "password" && field != "extra" {
+			return
+		}
+		method := call.Func.(*syntax.Attribute)
+		if !holdsConnection(f, method.Value) {
+			return
+		}
+		found := c.report(f.at(call), "on Airflow 3, a hook's connection has no %s; use its %s", method.Attr, field).affects(f.dags...)
+		if verb == "get" {
+			found.fix("Use "+field, func(e *editor) {
+				e.replace(f.File, syntax.Span{Start: method.End - len(method.Attr), End: call.End}, field)
+			})
+		}
+	})
+}
+
+// holdsConnection reports whether an expression is a call of get_connection, or is assigned one somewhere in the file.
+func holdsConnection(f *pyFile, e syntax.Expr) (holds bool) {
+	asks := func(e syntax.Expr) bool {
+		call, ok := e.(*syntax.Call)
+		return ok && syntax.LastName(call.Func) == "get_connection"
+	}
+	each(f.tree, func(assign *syntax.Assign) {
+		target := assign.Targets[0]
+		holds = holds || asks(assign.Value) && f.text(target) == f.text(e) && f.names().Binding(target) == f.names().Binding(e)
+	})
+	return holds || asks(e)
 }
 
 func (c *crossing) findRenamedWords(f *pyFile) {

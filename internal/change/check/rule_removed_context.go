@@ -45,6 +45,8 @@ func (c *crossing) judgeRemoved(use contextUse) (verdict, bool) {
 		v.message += "; use " + v.key()
 	case v.text == "" && use.path == "triggering_dataset_events":
 		v.message += "; use triggering_asset_events, whose keys are assets and not URIs"
+	case v.text == "" && use.path == "expanded_ti_count":
+		v.message += "; count them with ti.get_ti_count()"
 	case v.text == "":
 		v.message += "; work it out from logical_date and the DAG's schedule"
 	}
@@ -55,6 +57,8 @@ func (c *crossing) replaceKey(use contextUse) formula {
 	switch use.path {
 	case "execution_date":
 		return formula{text: "{logical_date}"}
+	case "test_mode": // which was true only under "airflow tasks test"
+		return formula{text: "False"}
 	case "conf":
 		return formula{text: "{+conf}"}
 	case "prev_execution_date_success":
@@ -183,6 +187,7 @@ func (c *crossing) replaceMember(use contextUse) verdict {
 		"dag_run.dag":              "{dag}",
 		"ti.execution_date":        "{logical_date}",
 		"ti.logical_date":          "{logical_date}",
+		"ti.test_mode":             "False",
 		"ti.dag_run":               "{dag_run}",
 		"ti.prev_attempted_tries":  "{.}.try_number",
 		"ti.operator":              "{.}.task.task_type",
@@ -195,7 +200,6 @@ func (c *crossing) replaceMember(use contextUse) verdict {
 		"dag.is_subdag":            "False",
 		"dag.parent_dag":           "None",
 	}[use.path]
-	isOwnDate := regexp.MustCompile(`^[\w.\["']*(execution|logical)_date["'\]]*$`).MatchString(use.argument)
 	switch member, ofTask := strings.CutPrefix(use.path, "ti."); {
 	case v.text != "":
 	case ofTask && slices.Contains([]string{"executor_config", "log", "operator_name", "pool", "pool_slots", "run_as_user", "task_display_name"}, member):
@@ -209,14 +213,26 @@ func (c *crossing) replaceMember(use contextUse) verdict {
 	case use.path == "dag.schedule_interval":
 		v.text = c.scheduleText(use.dags)
 		v.message += "; dag.schedule holds what the DAG was given, which may now be a timetable"
-	case isOwnDate && (use.path == "dag.following_schedule" || use.path == "dag.previous_schedule"):
-		if !slices.ContainsFunc(use.dags, func(d *dag.DAG) bool { return c.paceOf(d) != byInterval }) {
-			v.text, v.isCall = c.neighbourDate(use, use.path == "dag.following_schedule"), true
-		}
+	case use.path == "dag.following_schedule" || use.path == "dag.previous_schedule":
+		v.text, v.isCall = c.stepFrom(use, strings.TrimPrefix(use.path, "dag.")), true
 	default:
 		v.message += "; for dates ask dag.timetable, and for what Airflow's database holds ti.get_task_states(), ti.get_previous_dagrun() or the REST API"
 	}
 	return v
+}
+
+// stepFrom returns a formula's text for the call of a DAG's following_schedule or previous_schedule, or "".
+func (c *crossing) stepFrom(use contextUse, method string) string {
+	isOwnDate := regexp.MustCompile(`^(\w+\[["']|dag_run\.|ti\.)?(execution|logical)_date(["']\])?$`).MatchString(use.argument)
+	switch {
+	case slices.ContainsFunc(use.dags, func(d *dag.DAG) bool { return c.paceOf(d) != byInterval }):
+		return ""
+	case isOwnDate:
+		return c.neighbourDate(use, method == "following_schedule")
+	case use.dags == nil || use.argument == "" || strings.Contains(use.argument, "{") || c.Settings.DatesByInterval(c.Airflow):
+		return ""
+	}
+	return "{+" + method + "}({.}, " + use.argument + ")"
 }
 
 // scheduleText returns a formula's text for what some DAGs had as their schedule_interval, or "".

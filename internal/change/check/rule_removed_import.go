@@ -355,7 +355,11 @@ func retire(f *rewrite.File, use syntax.Expr, dotted string) {
 		if first, _ := syntax.Dotted(call.Args[0]); first == nil {
 			date = "(" + date + ")"
 		}
-		f.Replace(call.Span, "("+date+zoneTest(name)+")")
+		test := date + zoneTest(name)
+		if _, isWholeCondition := f.Parent(call).(*syntax.If); !isWholeCondition {
+			test = "(" + test + ")"
+		}
+		f.Replace(call.Span, test)
 		return
 	}
 	quote := quoteAt(f.Module, call)

@@ -131,7 +131,7 @@ func (c *crossing) findTemplates() (sources []*templateSource) {
 // code that was not run, and those that a task reads and renders with its context.
 func (c *crossing) addNamedFiles(sources []*templateSource, files map[string]*templateSource) []*templateSource {
 	for _, f := range c.files {
-		if !f.old || f.readings == nil || len(c.others) == 0 {
+		if isView := f.dags == nil && f.mentions("flask"); !f.old || f.readings == nil || len(c.others) == 0 || isView {
 			continue
 		}
 		each(f.tree, func(literal *syntax.Constant) {

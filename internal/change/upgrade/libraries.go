@@ -31,7 +31,7 @@ func (p *Plan) addPins(after *reader.Result) {
 			}
 		}
 		if needs != nil {
-			step.Reason = "Airflow 3 cannot be installed with these pins, as it needs at least " + strings.Join(needs, ", ")
+			step.Reason = "the latest Airflow 3 cannot be installed with these pins, as it needs at least " + strings.Join(needs, ", ")
 			p.add(step)
 		}
 	}
@@ -86,7 +86,7 @@ func (p *Plan) addForcedLibraries(after *reader.Result) {
 		}
 		imports := regexp.MustCompile(`(?m)^[ \t]*(?:from|import) ` + library + `\b`)
 		step := Step{Cause: Libraries}
-		step.Reason = fmt.Sprintf("this code has run with %s below %s, and Airflow 3 needs %s or later; follow that library's migration guide", library, ceiling, floor)
+		step.Reason = fmt.Sprintf("this code has run with %s below %s, and the latest Airflow 3 needs %s; follow its migration guide", library, ceiling, floor)
 		for _, d := range after.DAGs {
 			reading := after.Readings[slices.IndexFunc(after.Readings, func(r *reader.Reading) bool { return r.File == d.File })]
 			for _, name := range append(after.LocalModules(reading), after.Repo.Name(d.File)) {

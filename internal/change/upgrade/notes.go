@@ -27,6 +27,9 @@ func (p *Plan) addNotes(before, after *reader.Result, isOld func(*dag.DAG) bool,
 		}
 	}
 	p.Providers = slices.DeleteFunc(slices.Sorted(maps.Keys(has)), func(provider string) bool { return had[provider] })
+	if slices.Contains(p.Providers, "apache-airflow-providers-smtp") {
+		p.Notes = append(p.Notes, "EmailOperator now sends through the connection smtp_default, and no longer through email_backend. Create that connection.")
+	}
 
 	var catchUp, dated, modern, uncompared []string
 	code := taskcode.New(after)

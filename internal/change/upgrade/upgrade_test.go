@@ -147,6 +147,10 @@ func TestWhatIsKeptAndWhatIsTold(t *testing.T) {
 		"a provider that came with Airflow 2": {
 			files: map[string]string{"d.py": daily + "from airflow.providers.fab.auth_manager.models import User\n"}, told: `^[^\n]*catchup=True[^\n]*$`,
 		},
+		"the page of a plugin's view": {
+			files: map[string]string{"d.py": daily, "view.py": "# airflow dag\nimport flask\ndef show():\n    return flask.render_template('d.html')\n", "d.html": "{{ conf }}"},
+			told:  `^[^\n]*catchup=True[^\n]*$`,
+		},
 		"a zone among merged defaults": {
 			files: map[string]string{"d.py": head + "import house\ndag = DAG('d', schedule='@daily', default_args=house.ARGS | {'retries': 1})\n"},
 			has:   `timezone=pendulum.instance\(house.ARGS\["start_date"\]\).timezone`,

@@ -325,7 +325,11 @@ func (f *File) Define(name string, text func() string) {
 	_, end := f.leadingImports(nil)
 	rest := strings.ReplaceAll(f.Tree.File.Text[end:], "\r", "")
 	blank := min(2, len(rest)-len(strings.TrimLeft(rest, "\n")))
-	f.AfterImports("\n\n" + text() + strings.Repeat("\n", 2-blank))
+	definition := text()
+	if strings.HasSuffix(f.afterImports, "\n\n") { // an earlier definition has left its own blank lines
+		f.afterImports = strings.TrimRight(f.afterImports, "\n") + "\n"
+	}
+	f.AfterImports("\n\n" + definition + strings.Repeat("\n", 2-blank))
 }
 
 // SpellAs is Spell under a local name of the caller's choice, for a name that functions often use for something else.
