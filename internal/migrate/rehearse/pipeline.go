@@ -177,10 +177,10 @@ type pipelineRun struct {
 
 func (p *pipeline) play(ctx context.Context, r *record, parameters map[string]json.RawMessage, f *findings) {
 	x := &pipelineRun{pipeline: p, findings: f, record: r, skippedBy: map[string]string{}, mightSkip: map[string]string{}, chose: map[string]string{}}
-	if len(p.DAG.Unknowns) > 0 {
-		x.doubt = "the pipeline was not read in full: " + p.DAG.Unknowns[0].Reason
+	if len(p.Unknowns) > 0 {
+		x.doubt = "the pipeline was not read in full: " + p.Unknowns[0].Reason
 		f.leave(Spot{Kind: Task}, "%s", x.doubt)
-	} else if reason := dag.Deciding(p.DAG.Assumptions); reason != "" {
+	} else if reason := dag.Deciding(p.Assumptions); reason != "" {
 		x.doubt = "that assumes that " + reason
 	}
 	if reason, isManual := p.manual[""]; isManual {
