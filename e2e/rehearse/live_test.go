@@ -18,6 +18,10 @@ import (
 
 var update = flag.Bool("update", false, "record Airflow's answers in testdata")
 
+var liveFaults = []string{
+	"steps/date in a template", "steps/branch", "steps/SQL parameter", "plain/date in a command", "plain/branch", "plain/SQL parameter of a step",
+}
+
 // TestLive needs the Airflows that .ci/steps/10-operate starts. To record:
 //
 //	scripts/airflow_up.py 2 3 --dags e2e/rehearse/dags -- go test -tags e2e ./e2e/rehearse -run Live -update
@@ -57,9 +61,7 @@ func TestLive(t *testing.T) {
 					recording[dagID] = append(recording[dagID], record(t, client, run.Ref(), a.major))
 				}
 			}
-			a.findsFaults(t, func(name string) bool {
-				return slices.ContainsFunc([]string{"/date", "/branch", "/SQL parameter"}, func(kind string) bool { return strings.Contains(name, kind) })
-			})
+			a.findsFaults(t, func(name string) bool { return slices.Contains(liveFaults, name) })
 			if *update {
 				content, err := json.MarshalIndent(recording, "", " ")
 				check(t, err)

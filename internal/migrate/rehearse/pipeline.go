@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -21,11 +20,8 @@ import (
 	"dagwright/internal/python/stdlib"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/reader"
-	"dagwright/internal/repo"
 	"dagwright/internal/taskcode/runcontext"
 )
-
-const originals = "bridge/original"
 
 // pipelines are those of one file.
 type pipelines struct {
@@ -85,19 +81,20 @@ func (p *pipelines) find(function string, dagID *string) (player, error) {
 		if method, ok := call.Func.(*syntax.Attribute); !ok || p.Tree.File.Slice(method.Value.Range()) != f.Receiver {
 			continue
 		} else if method.Attr == "bridge" {
-			for _, id := range idsIn(call.Argument(1, "tasks")) {
+			for _, id := range stringsIn(call.Argument(1, "tasks")) {
 				played.bridged[id] = true
 			}
 			continue
 		}
-		for _, id := range idsIn(call.Args[0]) {
+		for _, id := range stringsIn(call.Args[0]) {
 			played.manual[id], _ = syntax.StringOf(call.Args[1])
 		}
 	}
 	return played, nil
 }
 
-func idsIn(e syntax.Expr) (ids []string) {
+// stringsIn lists the constants in an expression, which may be nil. None is "".
+func stringsIn(e syntax.Expr) (ids []string) {
 	if e != nil {
 		syntax.Inspect(e, func(n syntax.Node) bool {
 			if constant, ok := n.(*syntax.Constant); ok {
@@ -138,26 +135,6 @@ func (p *pipeline) sourceOf(ctx context.Context, id string, airflow catalog.Vers
 		p.sources[d] = &source{templates, read, d}
 	}
 	return p.sources[d], d.Task(id), nil
-}
-
-func (p *pipelines) readOriginal(ctx context.Context, airflow catalog.Version) error {
-	if p.original != nil {
-		return nil
-	}
-	// The converter gives a file this ending if it would hide a module.
-	name, root := path.Join(originals, p.file), repo.Options{Root: projectRoot, PythonPath: []string{originals}}
-	files, err := repo.OpenFS(p.request.Project, name, root)
-	if err != nil {
-		if files, err = repo.OpenFS(p.request.Project, originals, root); err != nil {
-			return fmt.Errorf("%s cannot be read: %w", originals, err)
-		}
-	}
-	reading := p.request.Reading
-	reading.Airflow = airflow
-	if p.original, err = reader.Read(ctx, files, reading); err != nil {
-		files.Close()
-	}
-	return err
 }
 
 // A pipelineRun is a pipeline in one of Airflow's runs.

@@ -13,6 +13,7 @@ import (
 
 	"dagwright/internal/catalog"
 	"dagwright/internal/dag"
+	"dagwright/internal/migrate/prefect/flow"
 	"dagwright/internal/python/eval"
 	"dagwright/internal/python/jinja/render"
 	"dagwright/internal/python/syntax"
@@ -194,7 +195,7 @@ func (c *cast) findTemplate(in *eval.Interp, folders []eval.Value, name string) 
 	missing := render.ErrMissing
 	for _, folder := range folders {
 		spelled, isKnown := eval.Plain(in.ToStr(folder)).(eval.Str)
-		file := strings.TrimPrefix(path.Join(string(spelled), name), projectRoot+"/")
+		file := strings.TrimPrefix(path.Join(string(spelled), name), flow.ProjectRoot+"/")
 		if content, err := fs.ReadFile(c.plain.request.Project, file); err == nil && isKnown {
 			return string(content), nil
 		} else if !isKnown || !errors.Is(err, fs.ErrNotExist) {

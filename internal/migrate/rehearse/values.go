@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"dagwright/internal/migrate/prefect/flow"
 	"dagwright/internal/python/eval"
 	"dagwright/internal/python/stdlib"
 	"dagwright/internal/redact"
@@ -17,9 +18,6 @@ import (
 
 // Airflow puts this before what it keeps of a long field, and "... " after it.
 const truncated = "Truncated. You can change this behaviour in [core]max_templated_field_length. "
-
-// projectRoot is where evaluated code believes its project to be.
-const projectRoot = "/project"
 
 // A comparison holds the flow's values against recorded ones. Use it beneath Interp.Apart.
 type comparison struct {
@@ -199,7 +197,7 @@ func (c comparison) texts(at Spot, ours eval.Value, recorded string) {
 			c.doubt = cmp.Or(c.doubt, "that assumes that "+unknown.TextMark.Reason)
 		}
 		known, why = placeholder().Split(unknown.Text, -1), "a part of it depends on "+unknown.Origin.Reason
-	} else if known = strings.Split(fmt.Sprint(ours), projectRoot); len(known) > 1 {
+	} else if known = strings.Split(fmt.Sprint(ours), flow.ProjectRoot); len(known) > 1 {
 		why = "a part of it depends on where the project is"
 	}
 	kept := recorded

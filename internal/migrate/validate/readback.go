@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dagwright/internal/migrate/prefect/compare"
+	"dagwright/internal/migrate/prefect/flow"
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/rewrite"
 	"dagwright/internal/python/syntax"
@@ -52,7 +53,7 @@ func ReadPipelines(ctx context.Context, r Request) (*compare.Pipelines, error) {
 	}
 	files := airflowInDisguise()
 	files[r.FlowFile] = []byte(declarations)
-	snapshot, err := repo.OpenFS(r.Project, r.FlowFile, repo.Options{Root: "/project", PythonPath: []string{disguiseFolder, "."}, Unsaved: files})
+	snapshot, err := repo.OpenFS(r.Project, r.FlowFile, repo.Options{Root: flow.ProjectRoot, PythonPath: []string{disguiseFolder, "."}, Unsaved: files})
 	if err != nil {
 		return nil, err
 	}

@@ -2,17 +2,22 @@ package eval
 
 import "fmt"
 
-// Apart runs fn as in a process of its own: it has fresh budgets, and what it changes of older values is undone.
+// apartSteps is less than MaxSteps, since a caller may evaluate thousands of functions apart.
+const apartSteps = MaxSteps / 10
+
+// Apart runs fn as in a process of its own: it has budgets of its own, and what it changes of older values is undone.
 // Whatever stops it is returned, also beneath Run. Its result is an Unknown if it gives up.
 func (in *Interp) Apart(fn func() Value) (v Value, err *Error) {
 	outer, open, running, steps, bytes := in.position, in.open, in.running, in.steps, in.bytes
 	start, epoch := len(in.writes), in.raiseFence()
-	in.position, in.open, in.running, in.steps, in.bytes = position{frame: &in.base}, open+1, true, 0, 0
+	in.position, in.open, in.running, in.steps, in.bytes = position{frame: &in.base}, open+1, true, MaxSteps-apartSteps, 0
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
 		case stop:
-			err = r.err
+			if err = r.err; in.steps > MaxSteps {
+				err.Message = fmt.Sprintf("the limit of %d steps", apartSteps)
+			}
 		default:
 			err = &Error{Message: fmt.Sprint("internal error: ", r), Fault: true}
 		}

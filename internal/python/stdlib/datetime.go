@@ -267,7 +267,10 @@ func relyOnUTC(in *interp, zone string) {
 }
 
 func convertZone(in *interp, d DateTime, a *args) value {
-	z := zoneOf(in, in.Need(a, 0, "tz"))
+	if !in.Given(a.Get(0, "tz")) {
+		return in.Unknown("the machine's time zone")
+	}
+	z := zoneOf(in, a.Get(0, "tz"))
 	relyOnUTC(in, d.Zone)
 	return like(in, a.Self, DateTime{Time: d.Time.In(z.Location), Zone: z.Name})
 }

@@ -313,7 +313,7 @@ func (h *host) runInside(c *started, a *eval.Args) {
 
 // flowBody evaluates a flow's function, and returns its value with futures turned into states.
 func (h *host) flowBody(d *definition, a *eval.Args) eval.Value {
-	if runner, ok := d.options["task_runner"].(*eval.Unknown); ok && runner.Args != nil && eval.Plain(runner.Args.Get(0, "max_workers")) == eval.Value(eval.Int(1)) {
+	if runner, ok := d.options["task_runner"].(*eval.Unknown); ok && runner.Args != nil && eval.Plain(runner.Args.Get(0, "max_workers")) == eval.Value(eval.Int(1)) && h.run.Cast == nil {
 		h.graph.doubt(Doubt{d.line, "with max_workers=1, tasks may keep their order without waiting for each other", MayHideWork})
 	}
 	if d.isFlow && d.declared != nil {

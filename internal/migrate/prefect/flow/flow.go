@@ -23,8 +23,8 @@ import (
 	"dagwright/internal/repo"
 )
 
-// projectRoot is where the flow's code believes its project to be.
-const projectRoot = "/project"
+// ProjectRoot is where the flow's code believes its project to be. It is deep, as code may climb out of it.
+const ProjectRoot = "/deployed/flows/project"
 
 // A Program is a file of flows.
 type Program struct {
@@ -204,7 +204,7 @@ const (
 // Load imports a file as far as its flows. Its path is relative to project,
 // from which local modules are read; project may be nil.
 func Load(ctx context.Context, tree *syntax.Module, project fs.FS) *Program {
-	p := &Program{Tasks: map[string]string{}, tree: tree, classes: newClasses(), files: repo.NewFiles(project, projectRoot), indexes: map[*syntax.Module]*index{}}
+	p := &Program{Tasks: map[string]string{}, tree: tree, classes: newClasses(), files: repo.NewFiles(project, ProjectRoot), indexes: map[*syntax.Module]*index{}}
 	h := newHost(ctx, &Graph{program: p}, &Run{})
 	defer h.in.Close()
 	module, err := h.load()
@@ -238,7 +238,7 @@ func Load(ctx context.Context, tree *syntax.Module, project fs.FS) *Program {
 func (p *Program) Tree() *syntax.Module { return p.tree }
 
 // Path is the name to parse a file under, given its path within the project.
-func Path(inProject string) string { return path.Join(projectRoot, inProject) }
+func Path(inProject string) string { return path.Join(ProjectRoot, inProject) }
 
 // CallsPlainly reports whether the file defines an undecorated function of this
 // name, and calls it from something other than a task.

@@ -60,7 +60,7 @@ func newHost(ctx context.Context, g *Graph, run *Run) *host {
 		looped: map[eval.Value]dag.Value{}, returns: map[*syntax.Call]eval.Value{},
 	}
 	h.in = eval.New(ctx, eval.Config{
-		Files: g.program.files, Path: []string{path.Dir(g.program.tree.File.Path), projectRoot, projectRoot + "/src"},
+		Files: g.program.files, Path: []string{path.Dir(g.program.tree.File.Path), ProjectRoot, ProjectRoot + "/src"},
 		Library: library, EagerAsync: true, Host: h,
 		Hooks: eval.Hooks{Call: h.callUnknown, Decide: h.decide, Skipped: h.skipped, Lost: h.lost},
 	})
@@ -81,7 +81,7 @@ func hostOf(in *eval.Interp) *host { return in.Host.(*host) }
 func (h *host) load() (*eval.Module, *eval.Error) {
 	tree := h.graph.program.tree
 	// Named as a member of its package, so that relative imports work.
-	name := strings.TrimSuffix(strings.TrimPrefix(tree.File.Path, projectRoot+"/"), ".py")
+	name := strings.TrimSuffix(strings.TrimPrefix(tree.File.Path, ProjectRoot+"/"), ".py")
 	return h.in.Run(strings.ReplaceAll(name, "/", "."), tree)
 }
 
