@@ -69,7 +69,7 @@ func (s *session) templatingOf(t *task) func(name string) templating {
 			return maybeTemplated
 		case listed, !own && op.Templated.Has(name):
 			return templated
-		case !sure, name == "**", op.unlisted && !catalog.BaseOperator().Params.Has(name):
+		case !sure, name == "**", op.unlisted && !catalog.BaseOperator().Accepts(name):
 			return maybeTemplated
 		}
 		return notTemplated

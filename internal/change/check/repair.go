@@ -44,6 +44,8 @@ type Repaired struct {
 	Fixed map[string]int
 	// Old says of each DAG file, by its absolute path, whether the rules of the upgrade took it to be written for Airflow 2.
 	Old map[string]bool
+	// After is the last reading, for an upgrade of a whole folder. The caller must then close its Repo.
+	After *reader.Result
 }
 
 // Repair makes the safe fixes, or all, in memory. After each round it reads the files again. A fix after
@@ -93,7 +95,11 @@ func (r *repair) scope(ctx context.Context, s scope) error {
 	if err != nil {
 		return err
 	}
-	defer func() { p.Repo.Close() }()
+	defer func() {
+		if r.After != p.Result {
+			p.Repo.Close()
+		}
+	}()
 	for range mostRounds {
 		next := r.plan(p)
 		if len(next.harmed) > 0 {
@@ -128,6 +134,9 @@ func (r *repair) scope(ctx context.Context, s scope) error {
 	whole := newPass(&reader.Result{Repo: p.Repo, Base: p.Base, Airflow: p.Airflow, Settings: p.Settings, Given: p.Given}, s, r.Request)
 	whole.covered = p.covered
 	whole.merge([]*sheet{p.sheet()}, r.Report, r.rebase(p))
+	if r.Upgrading.Presumed && slices.Equal(r.Paths, []string{s.folder}) && ctx.Err() == nil {
+		r.After = p.Result
+	}
 	return nil
 }
 

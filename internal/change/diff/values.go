@@ -26,8 +26,11 @@ func shownOtherwise(name string) bool {
 }
 
 func argumentNames(before, after dag.Arguments) (names []string) {
-	for _, a := range slices.Concat(after, before) {
-		names = append(names, a.Name)
+	names = make([]string, 0, len(before)+len(after))
+	for _, arguments := range []dag.Arguments{before, after} {
+		for i := range arguments {
+			names = append(names, arguments[i].Name)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -92,9 +92,11 @@ func Make(ctx context.Context, request check.Request) (*Plan, error) {
 		return nil, err
 	}
 	plan.Changes, plan.Fixed = repaired.Changes, repaired.Fixed
-	after, err := readChanged(ctx, request, files.Dir, repaired.Changes)
-	if err != nil {
-		return nil, err
+	after := repaired.After
+	if after == nil {
+		if after, err = readChanged(ctx, request, files.Dir, repaired.Changes); err != nil {
+			return nil, err
+		}
 	}
 	defer after.Repo.Close()
 

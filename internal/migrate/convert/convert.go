@@ -165,6 +165,7 @@ type converter struct {
 	scriptsReadOwner bool                 // one of those in data does
 	// onImport holds the calls that run while files are imported, by where they start.
 	onImport map[dag.Place][]reader.Call
+	stops    map[stopKey]*stop
 	// supportNeeds are the packages that each module of the support package needs.
 	supportNeeds map[string]map[string]bool
 	// setOnSelf holds the attributes that some method of the repository sets on its object.
@@ -188,6 +189,7 @@ func Plan(ctx context.Context, result *reader.Result, secrets ...string) (*Proje
 		modules: map[string]*module{}, prepared: map[string]func() *module{}, imported: map[*syntax.Name]importedName{},
 		data: map[string]*dataFile{}, private: map[string]bool{}, folders: map[string][]finding{}, templates: map[string][]finding{},
 		supportNeeds: map[string]map[string]bool{}, onImport: map[dag.Place][]reader.Call{}, setOnSelf: map[string]bool{}, renamed: map[string]string{},
+		stops: map[stopKey]*stop{},
 	}
 	files := c.loadDAGFiles()
 	c.inspectModules()

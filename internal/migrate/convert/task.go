@@ -36,7 +36,7 @@ func (c *converter) argumentFindings(d *dag.DAG, t *dag.Task, step *support.Symb
 		return true
 	})
 	// An argument that the user's constructor keeps for itself is theirs, and a mapped function's are the function's.
-	common := catalog.BaseOperator().Params.Has(a.Name)
+	common := catalog.BaseOperator().Accepts(a.Name)
 	isUsers := len(operator.Own) > 0 && operator.Class != nil && (!operator.Class.Accepts(a.Name) || !operator.Received(a.Name)) && !common
 	if step == nil && common { // the flow still queues, retries and limits a bridged task
 		step = support.Find("steps.Step")

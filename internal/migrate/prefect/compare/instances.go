@@ -24,7 +24,7 @@ type instance struct {
 func (c *comparison) instances(t *task) (all []instance, known bool) {
 	var fixed []dag.Field
 	for _, a := range t.Arguments {
-		if a.Via != dag.ViaExpand && (catalog.BaseOperator().Params.Has(a.Name) || a.Name == "python_callable") {
+		if a.Via != dag.ViaExpand && (catalog.BaseOperator().Accepts(a.Name) || a.Name == "python_callable") {
 			continue
 		}
 		if a.Via == dag.ViaExpand {
