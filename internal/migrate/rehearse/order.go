@@ -135,7 +135,7 @@ func (x *pipelineRun) wasSkippedByCode(ids []string) (found bool) {
 		}
 		for _, ti := range x.record.copies[id] {
 			_, _ = in.Apart(func() eval.Value { // an XCom that cannot be read explains nothing
-				if x.record.xcom(in, ti, "skipmixin_key") != nil {
+				if x.record.xcom(in, ti, skipsKey) != nil {
 					found = true
 					x.leave(Spot{Kind: Branch, Task: id}, "its own code skips other tasks")
 				}

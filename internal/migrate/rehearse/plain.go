@@ -69,6 +69,8 @@ type cast struct {
 	// airflow is the version that the task runner follows, and run has the dates that the flow is given.
 	airflow catalog.Version
 	run     runcontext.Run
+	// isConverted is set if the file has the task runner that convert gives.
+	isConverted bool
 	// task is the one that is being performed, or nil.
 	task       *performance
 	record     *record

@@ -101,7 +101,7 @@ func (c *cast) Call(in *eval.Interp, name string, a *eval.Args) eval.Value {
 	case !isOurs:
 	case helper == "IsolatedTaskRunner":
 		if version, ok := a.Get(-1, "airflow").(eval.Int); ok {
-			c.airflow = catalog.Version(version)
+			c.airflow, c.isConverted = catalog.Version(version), true
 		}
 	case helper == "data_interval":
 		c.interval(c.record.Run, c.run)

@@ -107,7 +107,13 @@ func (c *cast) perform(in *eval.Interp, call flow.Invocation) (result eval.Value
 	if isFunction || o.raises != "" {
 		compared.ending(ti, o)
 	}
-	if roleOf(ti.Operator) != ordinary || ti.State != dag.Success {
+	switch {
+	case ti.State != dag.Success, roleOf(ti.Operator) != ordinary && result != nil:
+		return result
+	case roleOf(ti.Operator) != ordinary:
+		if result = c.recordedChoice(in, call); result != nil {
+			c.leave(Spot{Kind: Branch, Task: ti.name()}, "its result is not known, so Airflow's choice was taken")
+		}
 		return result
 	}
 	if entries := resultsIn(o.value); entries != nil || call.Declared != nil && strings.Contains(call.Declared.Place().Text(), "Results()") {
@@ -127,6 +133,31 @@ func (c *cast) perform(in *eval.Interp, call flow.Invocation) (result eval.Value
 		return recorded
 	}
 	return result
+}
+
+// recordedChoice is what a branch or short circuit returned in Airflow, if the flow's task answers in the same terms, or nil.
+// Airflow 3 records only the tasks that were followed or skipped.
+func (c *cast) recordedChoice(in *eval.Interp, call flow.Invocation) eval.Value {
+	ti := c.task.ti
+	skips := c.record.xcom(in, ti, skipsKey)
+	if roleOf(ti.Operator) == shortCircuit {
+		if !c.isConverted || eval.OriginOf(skips) != nil {
+			return nil
+		}
+		return cmp.Or[eval.Value](c.record.xcom(in, ti, returnValue), eval.Bool(skips == nil))
+	}
+	choice := c.record.xcom(in, ti, returnValue)
+	if recorded, ok := skips.(*eval.Dict); ok && choice == nil {
+		if followed, _ := itemsOf(recorded.Lookup("followed")); len(followed) == 1 {
+			choice = followed[0]
+		}
+	}
+	id, isID := choice.(eval.Str)
+	namesIt := func(quote string) bool { return strings.Contains(call.Declared.Place().Text(), quote+string(id)+quote) }
+	if !isID || call.Declared == nil || !namesIt(`"`) && !namesIt("'") {
+		return nil
+	}
+	return id
 }
 
 func (c *cast) evaluate(in *eval.Interp, call flow.Invocation) outcome {

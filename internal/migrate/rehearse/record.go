@@ -20,6 +20,7 @@ const MaxXComs = 300
 const (
 	unmapped    = -1
 	returnValue = "return_value"
+	skipsKey    = "skipmixin_key" // the XCom in which Airflow notes whom a task skips
 )
 
 // Airflow is the instance whose runs are rehearsed.
