@@ -1,20 +1,13 @@
-"""graph, check and convert, beside ruff and Airflow's DagBag, and beside themselves at ten times the size."""
+"""graph, upgrade and convert beside ruff and DagBag, and with check beside themselves at ten times the size."""
 
-import os
-import statistics
-import subprocess
-import sys
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import airflow_up
 import generated
-import toolbox
+from cost import Command, Cost, measure, medians, ruff
 from row import Row
 
-RUNS = 11
 FILES = 300
 # This runs the files, so it is given only those that we generate.
 LOAD = """import sys
@@ -23,38 +16,6 @@ from airflow.models import DagBag
 bag = DagBag(sys.argv[1])
 assert len(bag.dags) == int(sys.argv[2]) and not bag.import_errors
 """
-
-Command = Sequence[str | Path]
-
-
-@dataclass
-class Cost:
-    wall_ms: float
-    cpu_ms: float
-    mebibytes: float
-
-    def __str__(self) -> str:
-        return f"{self.wall_ms:,.0f} ms ({self.cpu_ms:,.0f} of CPU)"
-
-
-def measure(command: Command, env: Mapping[str, str] | None = None) -> Cost:
-    began = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env)
-    _, status, usage = os.wait4(child.pid, 0)
-    wall = time.perf_counter() - began
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0:
-        sys.exit(f"{command} ended with status {child.returncode}")
-    return Cost(wall * 1000, (usage.ru_utime + usage.ru_stime) * 1000, usage.ru_maxrss / 1024)
-
-
-def medians(*commands: Command) -> list[Cost]:
-    """Measure the commands in turns, so that they share whatever else the machine is doing. ROUND is replaced."""
-    rounds = [[measure([str(word).replace("ROUND", str(n)) for word in c]) for c in commands] for n in range(RUNS)]
-    return [
-        Cost(*(statistics.median(getattr(cost, field) for cost in costs) for field in vars(costs[0])))
-        for costs in zip(*rounds, strict=True)
-    ]
 
 
 def times(measure: str, ours: Cost, theirs: Cost, target: str) -> Row:
@@ -65,17 +26,18 @@ def commands(binary: Path, folder: Path, scratch: Path) -> dict[str, Command]:
     out = scratch / f"flows-{abs(hash(folder))}-ROUND"
     return {
         "graph": [binary, "graph", "--json", folder],
-        "check": [binary, "check", "--fail-on", "never", folder],
+        "check": [binary, "check", "--no-cache", folder],
+        "upgrade": [binary, "upgrade", "--dry-run", folder],
         "convert": [binary, "convert", "--json", folder, "--out", out],
     }
 
 
 def compare(name: str, ours: dict[str, Command], folder: Path) -> Iterator[Row]:
-    ruff = toolbox.venv("ruff", "ruff==0.17.8") / "bin" / "ruff"
-    lint: Command = [ruff, "check", "--no-cache", "--isolated", "--exit-zero", "--select", "AIR", folder]
-    theirs, graph, check = medians(lint, ours["graph"], ours["check"])
-    yield times(f"`check` against ruff: {name}", check, theirs, "≤ 1")
+    theirs, graph = medians(ruff("--no-cache", "--select", "AIR", folder), ours["graph"])
     yield times(f"`graph` against ruff: {name}", graph, theirs, "≤ 1.5")
+    fixes = ruff("--no-cache", "--select", "AIR3", "--preview", "--unsafe-fixes", "--diff", folder)
+    theirs, upgrade = medians(fixes, ours["upgrade"])
+    yield times(f"`upgrade` against ruff's fixes: {name}", upgrade, theirs, "")
     # Apart, since the disk is still busy with one round's files during the next.
     graph, convert = medians(ours["graph"], ours["convert"])
     yield times(f"`convert` against `graph`: {name}", convert, graph, "≤ 5")
@@ -97,7 +59,7 @@ def scaling(size: str, small: dict[str, Command], large: dict[str, Command]) -> 
         before, after = medians(small[name], large[name])
         sides = [f"{cost.wall_ms:,.0f} ms, {cost.mebibytes:.0f} MiB" for cost in (after, before)]
         growth = max(after.wall_ms / before.wall_ms, after.mebibytes / before.mebibytes)
-        yield Row(f"`{name}`: {size}", sides[0], sides[1], growth, "≤ 12")
+        yield Row(f"`{name}`: {size}", sides[0], sides[1], growth, "≤ 11")
 
 
 def rows(binary: Path, scratch: Path, repositories: Sequence[Path]) -> Iterator[Row]:

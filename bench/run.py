@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure dagwright beside its peers, in one run, and print a Markdown table. Linux only; about seven minutes."""
+"""Measure dagwright beside its peers, in one run, and print a Markdown table. Linux only; about ten minutes."""
 
 import argparse
 import os
@@ -9,13 +9,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "scripts"))
 
+import checking
 import diagnosing
 import reading
 import row
 import serving
 import toolbox
 
-PARTS = ("server", "diagnosis", "reading")
+PARTS = ("server", "diagnosis", "checking", "reading")
 
 
 def main() -> None:
@@ -31,6 +32,7 @@ def main() -> None:
         parts = {
             "server": serving.rows(binary, scratch),
             "diagnosis": diagnosing.rows(binary, scratch),
+            "checking": checking.rows(binary, scratch, repositories),
             "reading": reading.rows(binary, scratch, repositories),
         }
         print(row.HEADER)
