@@ -18,6 +18,9 @@ func (a *app) lspCommand() *cobra.Command {
 		Example: "  dagwright lsp\n  dagwright lsp --airflow 3",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if a.Env.Get("GOGC") == "" {
+				keepHeapAbove(64 << 20) // what a check after an edit makes, so that few wait for a collection
+			}
 			err := lsp.Serve(command.Context(), a.service, reading, a.Stdin, a.Stdout)
 			if errors.Is(err, lsp.ErrNoShutdown) {
 				return errFound // the protocol asks for status 1

@@ -70,7 +70,10 @@ func Text(s string) string { return (*Masker)(nil).Text(s) }
 func (m *Masker) Text(s string) string { return m.Lines().Text(s) }
 
 // Find returns the secrets in s, in order and without overlap.
-func Find(s string) []Span { return (*Masker)(nil).Lines().find(s) }
+func Find(s string) []Span { return (*Masker)(nil).Find(s) }
+
+// Find also finds the secrets that m knows.
+func (m *Masker) Find(s string) []Span { return m.Lines().find(s) }
 
 // Lines masks a text that arrives in pieces, each of whole lines. It remembers what
 // a line says about the next, so one Lines serves one text and one goroutine.

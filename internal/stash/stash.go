@@ -52,7 +52,7 @@ func (s *Slot) Load(value any) bool {
 // Save stores the exported fields of a value, for its owner alone.
 func (s *Slot) Save(value any) {
 	var encoded bytes.Buffer
-	if s == nil || gob.NewEncoder(&encoded).Encode(value) != nil {
+	if s == nil || gob.NewEncoder(&encoded).Encode(value) != nil || encoded.Len() > Limit/2 {
 		return
 	}
 	folder := filepath.Dir(s.path)

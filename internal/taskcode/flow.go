@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"dagwright/internal/catalog"
+	"dagwright/internal/dag"
 	"dagwright/internal/python/resolve"
 	"dagwright/internal/python/syntax"
 )
@@ -14,6 +15,9 @@ import (
 type Flow struct {
 	// Uses are in the order in which they were found.
 	Uses []*Use
+	// Run are the functions that known tasks run. Explained are those that look as if they
+	// took the context, but need no guess, as a task runs them or other code calls them.
+	Run, Explained []dag.Place
 
 	files     map[*syntax.Module]string
 	contents  []*contents
@@ -37,6 +41,9 @@ type Use struct {
 	Given bool
 	// Owners are the tasks that come here. One of a DAG's own callback has no Task. There are none in code that no known task runs.
 	Owners []Task
+
+	// Guess is the function that was taken by its looks to get the context, if there are no Owners.
+	Guess dag.Place
 
 	lacks, supplied []string
 }
@@ -73,6 +80,7 @@ type held struct {
 type trace struct {
 	*Flow
 	owners  []Task
+	guess   dag.Place
 	args    int // how many op_args the entry gets
 	seen    map[useKey]bool
 	entered map[syntax.Node]*Body
@@ -103,10 +111,17 @@ func CanonicalKey(key string) string {
 	return key
 }
 
+func (f *Flow) placeOf(def function) dag.Place {
+	return (&Body{File: f.files[def.tree], Tree: def.tree}).Place(def.node)
+}
+
 // enter notes that a function runs, with all that it calls.
 func (t *trace) enter(f function) {
 	if _, entered := t.entered[f.node]; entered {
 		return
+	}
+	if t.owners != nil && t.running[f.node] == nil {
+		t.Run = append(t.Run, t.placeOf(f))
 	}
 	t.entered[f.node], t.running[f.node] = f.body, append(t.running[f.node], t.owners...)
 	syntax.Inspect(f.node, func(n syntax.Node) bool {
@@ -142,7 +157,7 @@ func (t *trace) unpack(f function, context held, filled int) {
 func (t *trace) use(tree *syntax.Module, n syntax.Node, path string) *Use {
 	u := t.uses[useKey{n, path}]
 	if u == nil {
-		u = &Use{File: t.files[tree], Tree: tree, Node: n, Path: path}
+		u = &Use{File: t.files[tree], Tree: tree, Node: n, Path: path, Guess: t.guess}
 		t.uses[useKey{n, path}], t.Uses = u, append(t.Uses, u)
 	}
 	return u

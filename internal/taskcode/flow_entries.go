@@ -40,7 +40,7 @@ func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 	var defs []function
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		c := repo.Once(x.result.Repo.Files, contentsKey{files[file]}, func() *contents { return contentsOf(files[file]) })
-		f.files[files[file]], f.contents, defs = file, append(f.contents, c), append(defs, c.all...)
+		f.files[files[file]], f.contents, defs = file, append(f.contents, c), append(defs, c.mayTakeContext...)
 	}
 	for _, e := range x.flowEntries() {
 		if f.files[e.tree] != "" {
@@ -48,10 +48,10 @@ func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 		}
 	}
 	for _, def := range defs {
-		if f.running[def.node] != nil {
-			continue
-		} else if e, likely := f.likelyEntry(def); likely {
+		if e, likely := f.likelyEntry(def); likely && f.running[def.node] == nil {
 			f.run(e)
+		} else {
+			f.Explained = append(f.Explained, f.placeOf(def))
 		}
 	}
 	for _, c := range slices.Concat(f.calls("run_if"), f.calls("skip_if")) {
@@ -68,9 +68,9 @@ func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 
 // contents are the functions and calls of one file, by their last names.
 type contents struct {
-	all   []function
-	defs  map[string][]function
-	calls map[string][]call
+	mayTakeContext []function
+	defs           map[string][]function
+	calls          map[string][]call
 }
 
 type contentsKey struct{ tree *syntax.Module }
@@ -84,7 +84,10 @@ func contentsOf(tree *syntax.Module) *contents {
 			if class, isMethod := ancestors[len(ancestors)-1].(*syntax.ClassDef); isMethod && name == "__init__" {
 				name = class.Name
 			}
-			c.defs[name], c.all = append(c.defs[name], def), append(c.all, def)
+			c.defs[name] = append(c.defs[name], def)
+			if takesContextFirst(n) || isTask(tree, n) || hasSpareContext(tree, n) {
+				c.mayTakeContext = append(c.mayTakeContext, def)
+			}
 		case *syntax.Call:
 			name := syntax.LastName(n.Func)
 			c.calls[name] = append(c.calls[name], call{tree, n})
@@ -110,6 +113,9 @@ func (f *Flow) calls(name string) (calls []call) {
 
 func (f *Flow) run(e *entry) {
 	t := &trace{Flow: f, owners: e.owners, args: e.args, seen: map[useKey]bool{}, entered: map[syntax.Node]*Body{}}
+	if e.owners == nil {
+		t.guess = f.placeOf(e.function)
+	}
 	t.enter(e.function)
 	if params := positional(e.node); e.unpacked {
 		t.unpack(e.function, held{given: e.given}, e.args)
@@ -217,24 +223,36 @@ func (t Task) expanded() entry {
 	return e
 }
 
-// likelyEntry judges by its looks a function that no known task runs: it may be one's under other settings.
-func (f *Flow) likelyEntry(def function) (*entry, bool) {
-	node, names := def.node.(*syntax.FunctionDef), resolve.Of(def.tree)
-	params := positional(node)
-	takesContextFirst := len(params) > 0 && params[0].Name == "context"
-	isTask := slices.ContainsFunc(node.Decorators, func(decorator syntax.Expr) bool {
+func takesContextFirst(def *syntax.FunctionDef) bool {
+	params := positional(def)
+	return len(params) > 0 && params[0].Name == "context"
+}
+
+func isTask(tree *syntax.Module, def *syntax.FunctionDef) bool {
+	return slices.ContainsFunc(def.Decorators, func(decorator syntax.Expr) bool {
 		if c, ok := decorator.(*syntax.Call); ok {
 			decorator = c.Func
 		}
-		dotted := names.Qualified(decorator) + "."
+		dotted := resolve.Of(tree).Qualified(decorator) + "."
 		return strings.HasPrefix(dotted, "airflow.") && strings.Contains(dotted, ".task.")
 	})
+}
+
+// hasSpareContext reports whether a function can get the context beside its own parameters.
+func hasSpareContext(tree *syntax.Module, def *syntax.FunctionDef) bool {
+	return def.Args.KwArg != nil || strings.Contains(tree.File.Slice(def.Span), "get_current_context")
+}
+
+// likelyEntry judges by its looks a function that no known task runs: it may be one's under other settings.
+func (f *Flow) likelyEntry(def function) (*entry, bool) {
+	node := def.node.(*syntax.FunctionDef)
+	params, isCalled := positional(node), len(f.calls(node.Name)) > 0
 	switch {
-	case takesContextFirst && (slices.Contains(takesContext(), node.Name) || len(f.calls(node.Name)) == 0):
+	case takesContextFirst(node) && (slices.Contains(takesContext(), node.Name) || !isCalled):
 		return &entry{function: def}, true
-	case isTask:
+	case isTask(def.tree, node):
 		return &entry{function: def, unpacked: true}, true
-	case len(f.calls(node.Name)) > 0 || strings.HasPrefix(node.Name, "__"):
+	case isCalled || strings.HasPrefix(node.Name, "__"):
 		return nil, false
 	}
 	// Whoever uses it may give any parameter, so only the spare keywords are taken for the context's.
@@ -244,7 +262,7 @@ func (f *Flow) likelyEntry(def function) (*entry, bool) {
 			e.given = append(e.given, param.Name)
 		}
 	}
-	return e, node.Args.KwArg != nil || strings.Contains(def.tree.File.Slice(node.Span), "get_current_context")
+	return e, hasSpareContext(def.tree, node)
 }
 
 // isPassed reports whether some call of a parameter's function gives it a value.

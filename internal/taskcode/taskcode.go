@@ -8,7 +8,6 @@ package taskcode
 
 import (
 	"slices"
-	"strings"
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/syntax"
@@ -29,9 +28,8 @@ type Index struct {
 	found    map[[3]string]Found
 	ownCalls map[scoped][]*syntax.Call
 
-	withXCom     map[*dag.Task][]*Body
-	mentionsXCom bool // in any Python file
-	withoutXCom  map[entryPoints]bool
+	withXCom    map[*dag.Task][]*Body
+	withoutXCom map[entryPoints]bool
 }
 
 // New returns an index of a result that is not ShapeOnly.
@@ -43,9 +41,6 @@ func New(result *reader.Result) *Index {
 	x.importers, x.found, x.withXCom = map[string]repo.Importer{}, map[[3]string]Found{}, map[*dag.Task][]*Body{}
 	for _, reading := range result.Readings {
 		x.importers[reading.File] = reading.Importer
-	}
-	for _, module := range result.Modules() {
-		x.mentionsXCom = x.mentionsXCom || strings.Contains(module.File.Text, "xcom_pu")
 	}
 	return x
 }
@@ -262,9 +257,6 @@ func (x *Index) Reached() []Reached {
 // xcomBodies is Bodies, or none if no part of them pulls or pushes. Many tasks share a function,
 // so that is found out once for each.
 func (t Task) xcomBodies() []*Body {
-	if !t.index.mentionsXCom {
-		return nil
-	}
 	if bodies, known := t.index.withXCom[t.Task]; known {
 		return bodies
 	}

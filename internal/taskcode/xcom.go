@@ -189,12 +189,10 @@ func (t Task) Pulls() (pulls []Pull) {
 	for _, b := range t.xcomBodies() {
 		pulls = append(pulls, b.Pulls()...)
 	}
-	if t.index.mentionsXCom {
-		for _, b := range t.Callbacks() {
-			for _, p := range b.Pulls() {
-				p.Guarded, p.InCallback = true, true // many DAGs may share it
-				pulls = append(pulls, p)
-			}
+	for _, b := range t.Callbacks() {
+		for _, p := range b.Pulls() {
+			p.Guarded, p.InCallback = true, true // many DAGs may share it
+			pulls = append(pulls, p)
 		}
 	}
 	for _, template := range t.Templates() {

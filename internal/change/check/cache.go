@@ -29,6 +29,7 @@ type ledger struct {
 	masker *redact.Masker
 	// current has today's answer to each question that has been asked again.
 	current []atomic.Uint64
+	numbers map[repo.Question]int
 }
 
 // An entry holds for as long as each of its questions has the same answer.
@@ -47,7 +48,7 @@ func (c Cache) open(request Request, files *repo.Snapshot) *ledger {
 		return &ledger{}
 	}
 	// A revision has a ledger of its own, so that --since does not throw out the working tree's.
-	key := fmt.Sprintf("%s %#v %#v %s %t", files.Layout(), request.Reading, reader.Pinned(files), request.Config.key(), request.Files.Revision != nil)
+	key := fmt.Sprintf("%s %#v %#v %#v %s %t", files.Layout(), request.Reading, request.Upgrading, reader.Pinned(files), request.Config.key(), request.Files.Revision != nil)
 	slot, l := stash.Open(string(c), key), &ledger{}
 	if !slot.Load(l) {
 		l = &ledger{}
@@ -82,57 +83,55 @@ func (l *ledger) hasChanged(question int) bool {
 	return answer == repo.Unsettled || answer != l.Answers[question]
 }
 
-// save stores the units, which are sorted, if any is new.
+// save stores the units, which are sorted, if any is new. Ids and the names of files are kept
+// as they are, so a DAG file with a secret in one is left out, and is checked at every run.
 func (l *ledger) save(units []*unit, airflow catalog.Version) {
 	isNew := func(u *unit) bool { return u.view != nil }
 	if l.slot == nil || !slices.ContainsFunc(units, isNew) && len(units) == len(l.Entries) {
 		return
 	}
-	next, index := &ledger{Airflow: airflow}, make(map[repo.Question]int, len(l.Questions))
-	number := func(q repo.Question) int {
-		i, known := index[q]
-		if !known {
-			i, index[q] = len(next.Questions), len(next.Questions)
-			next.Questions, next.Answers = append(next.Questions, q), append(next.Answers, l.files.Answer(q))
-		}
-		return i
-	}
-	renumbered := slices.Repeat([]int{-1}, len(l.Questions))
+	next := &ledger{Airflow: airflow, files: l.files, masker: l.masker, numbers: make(map[repo.Question]int, len(l.Questions))}
+	next.renumber(units, l.Questions)
 	for _, u := range units {
-		for i, old := range u.Asked {
-			if renumbered[old] < 0 {
-				renumbered[old] = number(l.Questions[old])
-			}
-			u.Asked[i] = renumbered[old]
-		}
-	}
-	// Ids and the names of files are kept as they are, so a DAG file with a secret in one is checked at every run.
-	cleared := map[string]bool{}
-	isSecret := func(name string) bool {
-		if _, known := cleared[name]; !known {
-			cleared[name] = !l.showsSecret(name)
-		}
-		return !cleared[name]
-	}
-	for _, u := range units {
-		hasSecret := false
-		if isNew(u) {
-			hasSecret = u.Sheet != nil && l.showsSecret(u.Sheet.names())
-			for q := range u.view.Questions {
-				if _, known := index[q]; !known && (isSecret(q.Name) || isSecret(q.Entry)) {
-					hasSecret = true
-				} else {
-					u.Asked = append(u.Asked, number(q))
-				}
-			}
-			slices.Sort(u.Asked)
-			u.Asked = slices.Compact(u.Asked)
-		}
-		if !hasSecret {
+		if !isNew(u) || !u.hasSecretID && next.noteQuestions(u) {
 			next.Entries = append(next.Entries, u.entry)
 		}
 	}
 	l.slot.Save(next)
 }
 
-func (l *ledger) showsSecret(text string) bool { return l.masker.Text(text) != text }
+// number adds a question if it is new.
+func (l *ledger) number(q repo.Question) int {
+	i, known := l.numbers[q]
+	if !known {
+		i, l.numbers[q] = len(l.Questions), len(l.Questions)
+		l.Questions, l.Answers = append(l.Questions, q), append(l.Answers, l.files.Answer(q))
+	}
+	return i
+}
+
+// renumber takes over from an earlier ledger the questions that are still in use.
+func (l *ledger) renumber(units []*unit, earlier []repo.Question) {
+	numbers := slices.Repeat([]int{-1}, len(earlier))
+	for _, u := range units {
+		for i, old := range u.Asked {
+			if numbers[old] < 0 {
+				numbers[old] = l.number(earlier[old])
+			}
+			u.Asked[i] = numbers[old]
+		}
+	}
+}
+
+// noteQuestions fails if one of them shows a secret.
+func (l *ledger) noteQuestions(u *unit) bool {
+	for q := range u.view.Questions {
+		if _, known := l.numbers[q]; !known && len(l.masker.Find(q.Name+"/"+q.Entry)) > 0 {
+			return false
+		}
+		u.Asked = append(u.Asked, l.number(q))
+	}
+	slices.Sort(u.Asked)
+	u.Asked = slices.Compact(u.Asked)
+	return true
+}

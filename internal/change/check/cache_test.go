@@ -197,6 +197,9 @@ func TestTheCacheHoldsNoSecret(t *testing.T) {
 	head := "from airflow import DAG\nfrom airflow.models import Variable\nfrom airflow.operators.bash import BashOperator\ntoken = Variable.get('api_token')\n"
 	for i, text := range []string{
 		"DAG('a', params={'password': '" + written + "'})", "DAG('b' + token)", "DAG('c', schedule=token)",
+		"PASSWORD = '" + written + "'\nwith DAG('f'): BashOperator(task_id='t', bash_command='x', retries=PASSWORD)",
+		"PASSWORD = '" + written + "'\nDAG(PASSWORD)", "DAG('g', description='" + given + "')",
+		"with DAG('h'): BashOperator(task_id='t', bash_command='x', retries='x' * 30 + token)",
 		"with DAG('d'): BashOperator(task_id=token, bash_command='x')", "with DAG('e'): BashOperator(task_id='t', bash_command=token + '.sh')",
 	} {
 		put(t, filepath.Join(root, "dags", fmt.Sprint(i, ".py")), head+text+"\n")
@@ -204,7 +207,7 @@ func TestTheCacheHoldsNoSecret(t *testing.T) {
 	request := requestFor(t, root)
 	request.Reading.Variables = map[string]string{"api_token": given}
 	first := mustRun(t, request)
-	if _, data := stored(t, request.Cache); bytes.Contains(data, []byte(written)) || bytes.Contains(data, []byte(given)) || !strings.Contains(string(data), "hardcoded-secret") {
+	if _, data := stored(t, request.Cache); bytes.Contains(data, []byte(written)) || bytes.Contains(data, []byte(given[:8])) || !strings.Contains(string(data), "hardcoded-secret") {
 		t.Errorf("the cache holds %q", data)
 	}
 	if diff := cmp.Diff(first, mustRun(t, request)); diff != "" {

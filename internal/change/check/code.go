@@ -40,8 +40,10 @@ func perTree[T any](p *pass, what string, tree *syntax.Module, compute func() T)
 // alone returns a pass that knows no more of a DAG file than where it imports from. What that
 // works out can be shared, and all that it asks of the files is traced afresh.
 func (p *pass) alone(dagFile string) *pass {
-	bare := &reader.Result{Repo: p.Repo, Readings: []*reader.Reading{{File: dagFile, Importer: p.code.Importer(dagFile)}}}
-	return &pass{Result: bare, config: p.config, rule: p.rule, code: taskcode.New(bare), seen: map[foundKey]*found{}, covered: map[string]bool{}}
+	bare := &reader.Result{Repo: p.Repo, Given: p.Given, Readings: []*reader.Reading{{File: dagFile, Importer: p.code.Importer(dagFile)}}}
+	alone := newPass(bare, everything(), Request{Config: p.config})
+	alone.rule = p.rule
+	return alone
 }
 
 // inEachFile applies the part of a rule that looks at one file's text alone. It runs once for all the DAG files that use that file.

@@ -28,6 +28,17 @@ type contextUse struct {
 // A contextJudge says whether a use is at fault.
 type contextJudge func(contextUse) (verdict, bool)
 
+// siteOfUse holds a guess only if no DAG file shows how the function is really called.
+func siteOfUse(f *pyFile, u *taskcode.Use) site {
+	at := f.at(u.Node)
+	if u.Owners == nil {
+		at.suspicion = suspicionOf(guessedEntry, u.Guess, "")
+	}
+	return at
+}
+
+const guessedEntry = "takes the context"
+
 // judgeContext reports and fixes the faulty uses in Python and in templates.
 func (c *crossing) judgeContext(judge contextJudge) {
 	for _, u := range c.flow().Uses {
@@ -43,7 +54,7 @@ func (c *crossing) judgeContext(judge contextJudge) {
 			use.argument = f.text(call.Args[0])
 		}
 		if v, isFault := judge(use); u.Taken && isFault && (use.old || u.Owners != nil) && !isProvidedFor(f, u, use.old) {
-			found := c.report(f.at(u.Node), "%s", v.message).affects(use.dags...)
+			found := c.report(siteOfUse(f, u), "%s", v.message).affects(use.dags...)
 			if param, ok := u.Node.(*syntax.Arg); ok {
 				c.fixParameter(found, f, u, param, v.formula)
 			} else if !v.isCall {
@@ -203,7 +214,7 @@ func (c *crossing) judgeWhole(judge contextJudge, f *pyFile, u *taskcode.Use, us
 	if names == nil {
 		return
 	}
-	found, quote, whole := c.report(f.at(u.Node), "%s", message).affects(use.dags...), quoteAt(f.names(), u.Node), *u
+	found, quote, whole := c.report(siteOfUse(f, u), "%s", message).affects(use.dags...), quoteAt(f.names(), u.Node), *u
 	whole.Holder, _ = u.Node.(syntax.Expr)
 	if keys := fields[names[0]].keys(); isTest && isText(test.Left) && keys != nil {
 		found.fix("Ask for "+keys[0], func(e *editor) { e.python(f.File).ReplaceString(test.Left, keys[0]) })

@@ -90,7 +90,11 @@ func newCrossing(p *pass) *crossing {
 		for _, f := range c.files {
 			trees[f.File] = f.tree
 		}
-		return p.code.Flow(trees)
+		flow := p.code.Flow(trees)
+		for _, function := range flow.Explained {
+			p.cleared[suspicionOf(guessedEntry, function, "")] = true
+		}
+		return flow
 	})
 	dags := map[string][]*dag.DAG{}
 	for _, d := range p.DAGs {

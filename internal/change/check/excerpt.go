@@ -1,15 +1,29 @@
 package check
 
 import (
-	"path/filepath"
 	"strings"
 
 	"dagwright/internal/dag"
+	"dagwright/internal/hardcoded"
 	"dagwright/internal/redact"
+	"dagwright/internal/repo"
 	"dagwright/internal/source"
 )
 
 const maxShownRunes = 160
+
+// newMasker knows the secrets that were given and those that the code holds, wherever their values end up.
+func (p *pass) newMasker() *redact.Masker {
+	secrets := p.Given.Secrets()
+	for _, f := range p.modules() {
+		for _, s := range p.secretsIn(f.tree) {
+			if s.Confidence >= hardcoded.Likely {
+				secrets = append(secrets, f.tree.File.Slice(s.Span))
+			}
+		}
+	}
+	return redact.New(secrets...)
+}
 
 // excerpt fills in the finding's line. Secrets go before anything is cut.
 func (p *pass) excerpt(f *Finding, place dag.Place) {
@@ -37,7 +51,7 @@ func (p *pass) excerpt(f *Finding, place dag.Place) {
 			hide(s.Start-line.Start, s.End-line.Start)
 		}
 	}
-	for _, span := range redact.Find(text) {
+	for _, span := range p.masker().Find(text) {
 		hide(span.Start, span.End)
 	}
 	masked := func(from, to int) string {
@@ -68,13 +82,15 @@ func (p *pass) sourceOf(name string) *source.File {
 	if module := p.Module(name); module != nil {
 		return module.File
 	}
-	data, err := p.Repo.Read(p.Repo.Name(name))
-	if err != nil {
-		return nil
-	}
-	if filepath.Ext(name) != ".py" {
-		return source.NewFile(name, string(data))
-	}
-	file, _ := source.DecodePython(name, data) // one that cannot be decoded has no line to show
-	return file
+	type textOf struct{ file string }
+	return repo.Once(p.Repo.Files, textOf{name}, func() *source.File {
+		data, err := p.Repo.Read(p.Repo.Name(name))
+		if err != nil {
+			return nil
+		} else if !isPython(name) {
+			return source.NewFile(name, string(data))
+		}
+		file, _ := source.DecodePython(name, data) // one that cannot be decoded has no line to show
+		return file
+	})
 }

@@ -125,7 +125,7 @@ func whole(file *source.File) source.Span { return source.Span{End: len(file.Tex
 // describeFixes leaves out a fix that would show a secret, since with that masked it would be wrong.
 func (p *pass) describeFixes(f *found) (fixes []Fix) {
 	for _, x := range f.fixes {
-		e, described, showable := p.newEditor(), Fix{Title: p.masker.Text(x.title), Safe: x.safe}, true
+		e, described, showable := p.newEditor(), Fix{Title: p.masker().Text(x.title), Safe: x.safe}, true
 		x.edit(e)
 		for _, name := range e.files() {
 			file, edits := e.edits(name)
@@ -134,7 +134,7 @@ func (p *pass) describeFixes(f *found) (fixes []Fix) {
 			for _, edit := range edits {
 				from, to := file.Position(edit.Start), file.Position(edit.End)
 				described.Edits = append(described.Edits, Edit{name, from.Line, from.Column, to.Line, to.Column, edit.Text})
-				showable = showable && p.masker.Text(edit.Text) == edit.Text
+				showable = showable && p.masker().Text(edit.Text) == edit.Text
 			}
 		}
 		if showable && len(described.Edits) > 0 {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -30,7 +31,7 @@ func (p *pass) merge(sheets []*sheet, report *Report, rebase func(string) string
 		}
 		for _, file := range s.Modules {
 			if _, known := counted[file]; !known {
-				counted[file] = slices.Contains(p.scope.paths, filepath.Join(p.Base, file))
+				counted[file] = p.scope.paths[filepath.Join(p.Base, file)]
 			}
 		}
 		for _, o := range s.Outlines {
@@ -108,7 +109,14 @@ func (p *pass) suitsAll(at *spot, upgradedBy map[string][]*sheet) bool {
 	}
 	agrees := func(d draft) bool { return d.At.key() == at.key() && reflect.DeepEqual(d.At.Fixes, at.Fixes) }
 	users := upgradedBy[at.File]
-	return len(users) < 2 || !slices.ContainsFunc(users, func(s *sheet) bool { return !slices.ContainsFunc(s.Drafts, agrees) })
+	if len(users) < 2 {
+		return true
+	}
+	// A function that tasks run concerns only the files whose tasks run it.
+	if runners := slices.DeleteFunc(slices.Clone(users), func(s *sheet) bool { return !s.runs(at) }); len(runners) > 0 {
+		users = runners
+	}
+	return !slices.ContainsFunc(users, func(s *sheet) bool { return !slices.ContainsFunc(s.Drafts, agrees) })
 }
 
 // rebased returns the finding with the report's paths, and leaves the sheet as it is.
@@ -130,12 +138,19 @@ func (s spot) rebased(rebase func(string) string) Finding {
 
 // noteUnread names the paths that were asked about and in which nothing was read.
 func (p *pass) noteUnread(sheets []*sheet) {
-	for _, path := range p.scope.paths {
-		isBeneath := func(file string) bool { return scope{paths: []string{path}}.covers(filepath.Join(p.Base, file)) }
-		isRead := func(s *sheet) bool {
-			return slices.ContainsFunc(s.Files, isBeneath) || slices.ContainsFunc(s.Modules, isBeneath)
+	unread := maps.Clone(p.scope.paths)
+	for _, s := range sheets {
+		for _, file := range slices.Concat(s.Files, s.Modules) {
+			if len(unread) == 0 {
+				return
+			}
+			for path := range pathsUp(filepath.Join(p.Base, file)) {
+				delete(unread, path)
+			}
 		}
-		if file, err := filepath.Rel(p.Base, path); err == nil && !slices.ContainsFunc(sheets, isRead) {
+	}
+	for path := range unread {
+		if file, err := filepath.Rel(p.Base, path); err == nil {
 			p.leave(filepath.ToSlash(file), 0, "Airflow would parse no file here, and no DAG file imports one")
 		}
 	}

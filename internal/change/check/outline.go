@@ -2,6 +2,7 @@ package check
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,12 +21,28 @@ type outline struct {
 
 	Complete   bool
 	Assumption string // that decides its shape
-	// Tasks are sorted, and Possible is as in [pass.possibleIDs].
-	Tasks, Groups, Possible []string
+	// Possible is as in [pass.possibleIDs].
+	Tasks, Groups, Possible idList
 
 	// Cron is set only if its logical dates are certainly the times of this expression.
 	Cron, Zone string
 	Catchup    catchup
+}
+
+// An idList is sorted ids, one on each line. Most are never looked at, and one string is quick to store and load.
+type idList string
+
+func listOf[T any](all []T, id func(T) string) idList {
+	ids := make([]string, len(all))
+	for i, one := range all {
+		ids[i] = strings.ReplaceAll(id(one), "\n", " ") // in the description of a part that is not known
+	}
+	slices.Sort(ids)
+	return idList(strings.Join(slices.Compact(ids), "\n"))
+}
+
+func (l idList) ids() []string {
+	return strings.FieldsFunc(string(l), func(r rune) bool { return r == '\n' })
 }
 
 // A link is a trigger, sensor or marker that names another DAG.
@@ -51,14 +68,10 @@ func (p *pass) outline(s *sheet) {
 		if d.Place.File != d.File {
 			o.AtLine = p.spotOf(site{Place: dag.Place{File: d.File, Line: d.Line}, dagFile: d.File})
 		}
-		for _, t := range d.Tasks {
-			o.Tasks = append(o.Tasks, t.ID)
-		}
-		for _, g := range d.Groups {
-			o.Groups = append(o.Groups, g.ID)
-		}
+		o.Tasks = listOf(d.Tasks, func(t *dag.Task) string { return t.ID })
+		o.Groups = listOf(d.Groups, func(g *dag.Group) string { return g.ID })
 		if !settled(d) {
-			o.Possible = p.possibleIDs(d)
+			o.Possible = listOf(p.possibleIDs(d), func(pattern string) string { return pattern })
 		}
 		if _, zoneIsKnown := d.Date("start_date"); d.Schedule.Kind == dag.ScheduleCron && !d.Schedule.Assumed && zoneIsKnown {
 			o.Cron, o.Zone = d.Schedule.Text, d.Schedule.Timezone
@@ -120,20 +133,20 @@ func (o *outline) shape() *dag.DAG {
 	if o.Assumption != "" {
 		d.Assumptions = []dag.Assumption{{Reason: o.Assumption, Decides: true}}
 	}
-	for _, id := range o.Tasks {
+	for _, id := range o.Tasks.ids() {
 		d.Tasks = append(d.Tasks, &dag.Task{ID: id})
 	}
-	for _, id := range o.Groups {
+	for _, id := range o.Groups.ids() {
 		d.Groups = append(d.Groups, &dag.Group{ID: id})
 	}
 	return d
 }
 
-// names returns the text that the sheet has from the files as it is, as ids must be compared unmasked.
-func (s *sheet) names() string {
+// ids returns the text that is kept as it is, since it must be compared unmasked.
+func (s *sheet) ids() string {
 	var names []string
 	for _, o := range s.Outlines {
-		names = append(append(append(append(names, o.Tasks...), o.Groups...), o.Possible...), o.ID, o.Assumption, o.Cron)
+		names = append(names, o.ID, o.Assumption, o.Cron, string(o.Tasks), string(o.Groups), string(o.Possible))
 	}
 	for _, l := range s.Links {
 		names = append(names, l.From, l.FromTask, l.To, l.ToTask)

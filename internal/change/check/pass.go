@@ -23,7 +23,7 @@ type pass struct {
 	scope  scope
 	config Config
 	now    time.Time
-	masker *redact.Masker
+	masker func() *redact.Masker
 
 	rule    *Rule
 	found   []*found
@@ -79,10 +79,10 @@ func (at site) key(rule *Rule) foundKey {
 
 func newPass(result *reader.Result, s scope, request Request) *pass {
 	p := &pass{
-		Result: result, scope: s, config: request.Config, now: request.Now, masker: redact.New(result.Given.Secrets()...),
+		Result: result, scope: s, config: request.Config, now: request.Now,
 		seen: map[foundKey]*found{}, cleared: map[string]bool{}, covered: map[string]bool{}, idPatterns: map[*dag.DAG][]string{}, code: taskcode.New(result),
 	}
-	p.upgrading = request.Upgrading
+	p.upgrading, p.masker = request.Upgrading, sync.OnceValue(p.newMasker)
 	p.pulls, p.modules = sync.OnceValue(p.findPulls), sync.OnceValue(p.findModules)
 	p.codeFiles, p.pushesUnseen = sync.OnceValue(p.findCodeFiles), sync.OnceValue(p.findUnseenPushes)
 	return p
@@ -114,6 +114,14 @@ func (p *pass) report(at site, format string, args ...any) *found {
 	if old != nil && old.severity().Rank() >= f.severity().Rank() || at.File == "" || !p.covers(at.File) && !p.covers(at.dagFile) {
 		return f
 	}
+	if strings.Contains(format, "%.") { // a secret that has been cut short can no longer be found
+		for i, arg := range args {
+			switch arg.(type) {
+			case string, dag.Value:
+				args[i] = p.masker().Text(fmt.Sprint(arg))
+			}
+		}
+	}
 	if f.message = fmt.Sprintf(format, args...); at.assumption != "" {
 		f.message += " (assuming that " + at.assumption + ")"
 	}
@@ -125,14 +133,19 @@ func (p *pass) report(at site, format string, args ...any) *found {
 	return f
 }
 
-// suspect returns a site whose finding is dropped if any DAG, in any file, clears the same subject there.
-func (p *pass) suspect(at site, subject string) site {
-	at.suspicion = fmt.Sprintf("%x", sha256.Sum224(fmt.Append(nil, p.rule.Name, " ", at.File, at.Line, at.Column, subject)))[:20] // the subject may be secret
-	return at
+// suspicionOf names a doubt in a few bytes, and hides its subject, which may be secret.
+func suspicionOf(kind string, at dag.Place, subject string) string {
+	sum := sha256.Sum256(fmt.Append(nil, kind, " ", at.File, at.Line, at.Column, subject))
+	return string(sum[:12])
+}
+
+// suspicion is for a site whose finding is dropped if any DAG, in any file, clears the same subject at the same place.
+func (p *pass) suspicion(at dag.Place, subject string) string {
+	return suspicionOf(p.rule.Name, at, subject)
 }
 
 // clear says that shared code is right for this DAG, so that another's doubts of it mean little.
-func (p *pass) clear(at site, subject string) { p.cleared[p.suspect(at, subject).suspicion] = true }
+func (p *pass) clear(at dag.Place, subject string) { p.cleared[p.suspicion(at, subject)] = true }
 
 // skip notes something that the current rule could not judge.
 func (p *pass) skip(at site, format string, args ...any) {

@@ -49,7 +49,7 @@ func (p *pass) faultyPulls(right func(pull) bool) (faulty []pull) {
 		if pull.guarded && isRight {
 			p.clear(pull.shared())
 		} else if pull.guarded {
-			pull.at.suspicion = p.suspect(pull.shared()).suspicion
+			pull.at.suspicion = p.suspicion(pull.shared())
 		}
 		if !isRight {
 			faulty = append(faulty, pull)
@@ -59,9 +59,9 @@ func (p *pass) faultyPulls(right func(pull) bool) (faulty []pull) {
 }
 
 // shared says what is the same for all tasks that make this pull: a place in Python or a template, and the id.
-func (pull pull) shared() (at site, subject string) {
+func (pull pull) shared() (at dag.Place, subject string) {
 	if pull.origin.template != nil {
 		return at, fmt.Sprint(pull.origin.template.Texts, len(pull.origin.template.Tags), pull.id)
 	}
-	return site{Place: pull.origin.place}, pull.id
+	return pull.origin.place, pull.id
 }

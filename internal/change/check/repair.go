@@ -352,7 +352,7 @@ func (r *repair) accept(p *pass, next round) {
 			change.Old, _ = p.Repo.Read(name) // it has just been edited
 		}
 		change.New = content
-		change.masker = p.masker
+		change.masker = p.masker()
 		r.changes[change.Path] = change
 	}
 }

@@ -87,9 +87,11 @@ func findBadArguments(p *pass) {
 		if !isJudged || a.Via == dag.ViaExpand || a.Value.Doubt != nil {
 			return
 		}
-		if found := demand.unmetBy(a.Name, a.Value); found != "" && !isOff(a) {
+		if demand.unmetBy(a.Name, a.Value) != "" && !isOff(a) {
+			shown := a.Value
+			shown.Text = p.masker().Text(shown.Text)
 			isNumberForFlag := demand.kinds[0] == dag.KindBool && a.Value.Kind == dag.KindInt
-			p.report(at().probable(mayLoad(a) || isNumberForFlag || p.pinsOldAirflow()), "%s must be %s, and is %s", a.Name, demand.what, found)
+			p.report(at().probable(mayLoad(a) || isNumberForFlag || p.pinsOldAirflow()), "%s must be %s, and is %s", a.Name, demand.what, demand.unmetBy(a.Name, shown))
 		}
 	}
 	for _, d := range p.DAGs {

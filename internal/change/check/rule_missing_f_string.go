@@ -46,12 +46,13 @@ type unformatted struct {
 func findMissingFStrings(p *pass) {
 	for _, f := range p.codeFiles() {
 		for _, s := range perTree(p, p.rule.Name, f.tree, func() []unformatted { return unformattedIn(f.tree) }) {
-			at := p.suspect(f.at(s.Span), "")
+			at := f.at(s.Span)
+			at.suspicion = p.suspicion(at.Place, "")
 			fills := func(other codeFile) bool {
 				return perTree(p, "fills in "+s.field, other.tree, func() bool { return fillsIn(other.tree.File.Text, s.field) })
 			}
 			if s.isKept && slices.ContainsFunc(p.codeFiles(), fills) {
-				p.clear(at, "")
+				p.clear(at.Place, "")
 				continue
 			}
 			found := p.report(at, "{%s} stays as it is written, as this is no f-string", s.field)

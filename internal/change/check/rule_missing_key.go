@@ -6,7 +6,6 @@ import (
 
 	"dagwright/internal/dag"
 	"dagwright/internal/python/syntax"
-	"dagwright/internal/repo"
 	"dagwright/internal/taskcode"
 )
 
@@ -33,13 +32,16 @@ type entryRead struct {
 }
 
 func (p *pass) findMissingArguments() {
+	reads := map[syntax.Node][]entryRead{}
 	for t := range p.tasks() {
 		b := t.Callable()
 		if b == nil {
 			continue
+		} else if _, known := reads[b.Node]; !known {
+			reads[b.Node] = entryReads(b)
 		}
-		for _, read := range repo.Once(p.Repo.Files, readsOf{b.Node}, func() []entryRead { return entryReads(b) }) {
-			shared, mayNotMatter := site{Place: b.Place(read.node)}, !read.raises || isConditional(b, read.node)
+		for _, read := range reads[b.Node] {
+			shared, mayNotMatter := b.Place(read.node), !read.raises || isConditional(b, read.node)
 			if !p.passesContext(t) || !lacksEntry(t, read) {
 				if mayNotMatter && read.raises {
 					p.clear(shared, "")
@@ -51,7 +53,7 @@ func (p *pass) findMissingArguments() {
 				holder = "its templates_dict lacks"
 			}
 			if mayNotMatter && read.raises {
-				at.suspicion = p.suspect(shared, "").suspicion
+				at.suspicion = p.suspicion(shared, "")
 			}
 			if read.raises || isNeeded(b, read) {
 				p.report(at, "%s() reads %q, which %s", t.Arguments.Get("python_callable").Value.Text, read.key, holder)
@@ -59,8 +61,6 @@ func (p *pass) findMissingArguments() {
 		}
 	}
 }
-
-type readsOf struct{ function syntax.Node }
 
 // isNeeded reports whether the None that a get() would yield is worked with, and never tested for.
 func isNeeded(b *taskcode.Body, read entryRead) bool {
@@ -229,7 +229,7 @@ func (p *pass) mayPushOutOfSight(t task) bool {
 	return slices.ContainsFunc(t.Callbacks(), pushes) || p.pushesUnseen()
 }
 
-// findUnseenPushes reports whether some function that no task is seen to run can push without being handed the context.
+// findUnseenPushes reports whether some function that is named, but that no task is seen to run, can push without being handed the context.
 func (p *pass) findUnseenPushes() (found bool) {
 	reached := map[syntax.Node]bool{}
 	for _, r := range p.code.Reached() {
@@ -243,9 +243,18 @@ func (p *pass) findUnseenPushes() (found bool) {
 			if def, ok := statement.(*syntax.FunctionDef); ok && !reached[def] && len(def.Decorators) == 0 {
 				text := f.tree.File.Slice(def.Span)
 				canPush := strings.Contains(text, "get_current_context") || strings.Contains(text, "self.ti") || strings.Contains(text, "self.context")
-				found = found || canPush && strings.Contains(text, "xcom_push")
+				found = found || canPush && strings.Contains(text, "xcom_push") && p.isNamed(def.Name)
 			}
 		})
 	}
 	return found
+}
+
+// isNamed reports whether the code has a function's name anywhere but in its definition, or Python calls it unnamed.
+func (p *pass) isNamed(function string) bool {
+	times := 0
+	for _, f := range p.codeFiles() {
+		times += strings.Count(f.tree.File.Text, function)
+	}
+	return times > 1 || strings.HasPrefix(function, "__")
 }

@@ -48,7 +48,7 @@ func findUndefinedNames(p *pass) {
 			} else if at.limit != "" {
 				unsure++
 			}
-			if at.suspicion = p.suspect(lineOf(at), "").suspicion; at.limit == "" || unsure <= mostUnsure {
+			if at.suspicion = p.suspicion(lineOf(at), ""); at.limit == "" || unsure <= mostUnsure {
 				p.report(at.probable(strings.HasSuffix(fault.message, mayBeUnset)), "%s", fault.message)
 			}
 		}
@@ -56,7 +56,7 @@ func findUndefinedNames(p *pass) {
 	p.findNamesLeftBehind()
 }
 
-func lineOf(at site) site { return site{Place: dag.Place{File: at.File, Line: at.Line}} }
+func lineOf(at site) dag.Place { return dag.Place{File: at.File, Line: at.Line} }
 
 // nameFaults are the same for all DAG files that find modules in the same places.
 func (p *pass) nameFaults(f codeFile) []nameFault {

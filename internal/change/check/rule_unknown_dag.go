@@ -43,7 +43,7 @@ func findUnknownDAGs(s *survey) {
 			continue
 		} else if d := present[target.DAG]; d != nil {
 			isOnlyAGroup := !l.AsksForGroup && d.Task(target.Task) == nil && hasGroup(d, target.Task)
-			if target.Task != "" && (isOnlyAGroup || lacksTask(d, target.Task, func() []string { return s.byID[d.ID].Possible })) {
+			if target.Task != "" && (isOnlyAGroup || lacksTask(d, target.Task, s.byID[d.ID].Possible.ids)) {
 				s.report(at.inShapeOf(d), "this %s names %s", l.Kind, noSuchTask(d, target.Task))
 			}
 		} else if othersExist || s.mayMakeDAG(target.DAG, l.At.DAGFile) {

@@ -1,9 +1,9 @@
 package check
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"dagwright/internal/repo"
 )
@@ -11,7 +11,7 @@ import (
 // A scope is a folder that is read whole, and the paths in or near it that were asked about.
 type scope struct {
 	folder string
-	paths  []string
+	paths  map[string]bool
 }
 
 func scopesOf(paths []string, within string) []scope {
@@ -20,9 +20,9 @@ func scopesOf(paths []string, within string) []scope {
 		folder := repo.Surroundings(path, within)
 		i := slices.IndexFunc(scopes, func(s scope) bool { return s.folder == folder })
 		if i < 0 {
-			i, scopes = len(scopes), append(scopes, scope{folder: folder})
+			i, scopes = len(scopes), append(scopes, scope{folder, map[string]bool{}})
 		}
-		scopes[i].paths = append(scopes[i].paths, path)
+		scopes[i].paths[filepath.Clean(path)] = true
 	}
 	return scopes
 }
@@ -32,7 +32,19 @@ func everything() scope { return scope{} }
 
 // covers reports whether a file was asked about.
 func (s scope) covers(file string) bool {
-	return slices.ContainsFunc(s.paths, func(path string) bool {
-		return file == path || strings.HasPrefix(file, strings.TrimSuffix(path, string(filepath.Separator))+string(filepath.Separator))
-	})
+	for path := range pathsUp(file) {
+		if s.paths[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// pathsUp yields a path, and each folder above it.
+func pathsUp(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(path) && path != filepath.Dir(path) {
+			path = filepath.Dir(path)
+		}
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"dagwright/internal/dag"
 )
 
-// A sheet is all that is kept of a pass. It is plain data with no secret in it, so it can be stored.
+// A sheet is all that is kept of a pass. It is plain data, so it can be stored. All but its ids are masked.
 // Its paths are those of the reading.
 type sheet struct {
 	// Files are those that Airflow would parse, and Modules the others that they evaluated.
@@ -18,11 +18,23 @@ type sheet struct {
 	Gaps    []gap
 	// Upgraded are the files that the rules of the upgrade looked at.
 	Upgraded []string
+	// Run are the functions in those that its tasks run.
+	Run []extent
 
 	Outlines []outline
 	Links    []link
 	// Unread are the files that may make more DAGs than were seen, and Unloadable those that would if they loaded.
 	Unread, Unloadable []string
+}
+
+// An extent is some lines of a file.
+type extent struct {
+	File        string
+	First, Last int
+}
+
+func (s *sheet) runs(at *spot) bool {
+	return slices.ContainsFunc(s.Run, func(e extent) bool { return e.File == at.File && e.First <= at.Line && at.Line <= e.Last })
 }
 
 // A spot is a site as a report shows it.
@@ -48,10 +60,10 @@ type gap struct {
 }
 
 func (p *pass) sheet() *sheet {
-	s := &sheet{Cleared: slices.Sorted(maps.Keys(p.cleared))}
+	s := &sheet{}
 	for _, f := range p.found {
 		at := p.spotOf(f.at)
-		at.Rule, at.Severity, at.Message = f.rule.Name, f.severity(), p.masker.Text(f.message)
+		at.Rule, at.Severity, at.Message = f.rule.Name, f.severity(), p.masker().Text(f.message)
 		at.Fixes, at.DAGs = p.describeFixes(f), slices.Sorted(maps.Keys(f.dags))
 		s.Drafts = append(s.Drafts, draft{at, f.at.suspicion, f.mayBeHabit})
 	}
@@ -59,7 +71,7 @@ func (p *pass) sheet() *sheet {
 	p.noteAssumed()
 	p.noteIdleComments()
 	for _, g := range p.gaps {
-		g.Reason = p.masker.Text(g.Reason)
+		g.Reason = p.masker().Text(g.Reason)
 		s.Gaps = append(s.Gaps, g)
 	}
 	for _, f := range p.modules() {
@@ -72,8 +84,12 @@ func (p *pass) sheet() *sheet {
 	}
 	if p.crossing != nil {
 		s.Upgraded = p.crossing.lookedAt()
+		for _, function := range p.crossing.flow().Run {
+			s.Run = append(s.Run, extent{function.File, function.Line, p.tree(function.File).File.Line(function.End)})
+		}
 	}
 	p.outline(s)
+	s.Cleared = slices.Sorted(maps.Keys(p.cleared))
 	return s
 }
 

@@ -34,7 +34,8 @@ type unit struct {
 	// reading is kept only while nothing says which version to check it for.
 	reading *reader.Result
 	// view is nil for a file that came from the cache.
-	view *repo.Snapshot
+	view        *repo.Snapshot
+	hasSecretID bool
 }
 
 // sheets also returns a result for the whole, with no readings.
@@ -100,5 +101,9 @@ func (w *sweep) check(u *unit, airflow catalog.Version) {
 		p := newPass(reading, everything(), w.Request)
 		p.run()
 		u.Airflow, u.Sheet = airflow, p.sheet()
+		if w.Cache != "" {
+			ids := u.Sheet.ids()
+			u.hasSecretID = p.masker().Text(ids) != ids
+		}
 	}
 }
