@@ -39,7 +39,7 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
 	if len(os.Args) > 1 && readsRepository(os.Args[1]) && os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		collectLate()
+		collectLate(roomyHeap(os.Args[1]))
 	}
 	return Run(ctx, Process{Args: os.Args[1:], Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }

@@ -6,13 +6,18 @@ import (
 	"runtime/metrics"
 )
 
-// roomyHeap is more than most repositories take to read.
-const roomyHeap = 256 << 20
+// roomyHeap is more than a command needs for most repositories.
+func roomyHeap(command string) int {
+	if command == "check" { // which drops each file when it is done, so that collections cost little
+		return 128 << 20
+	}
+	return 256 << 20
+}
 
-// collectLate suits a command that builds much and exits. Marking a megabyte costs ten times what a fresh one does,
+// collectLate suits a command that builds much and exits. Marking a megabyte costs more than taking a fresh one,
 // so garbage is collected only when the heap is roomy and has tripled. In a container, roomy is a quarter of its memory at most.
-func collectLate() {
-	floor := min(roomyHeap, containerMemory()/4)
+func collectLate(roomy int) {
+	floor := min(roomy, containerMemory()/4)
 	debug.SetGCPercent(-1)
 	useHugePages(floor)
 	keepHeapAbove(floor)
