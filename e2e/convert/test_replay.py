@@ -50,6 +50,29 @@ def test_case(case, replays):
     assert replays[case].result() == []
 
 
+EDITED = """
+from prefect import flow, task
+from flowsteps.plain import IsolatedTaskRunner, dated, shell
+
+@task
+def add(a, b):
+    return int(shell(f"echo $(({a} + {b}))"))
+
+@flow(task_runner=IsolatedTaskRunner(airflow=3))
+@dated()
+def edited(logical_date=None):
+    print("sums", add(1, 2), add.map([1, 2], [10, 20]).result(), add.map([1], 5).result())
+
+edited()
+"""
+
+
+def test_a_plain_flow_takes_the_edits_that_prefect_users_make(server, tmp_path):
+    replaying.convert(toolbox.build(), CASES[0].with_name("plain_taskflow.py"), tmp_path, "--airflow", "2")
+    done = subprocess.run([sys.executable, "-c", EDITED], cwd=tmp_path, capture_output=True, text=True)
+    assert "sums 3 [11, 22] [6]" in done.stdout, done.stderr
+
+
 UNTRANSLATED = """
 from airflow.providers.amazon.aws.sensors.bedrock import BedrockBatchInferenceSensor as Sensor
 from airflow.providers.slack.notifications.slack import SlackNotifier

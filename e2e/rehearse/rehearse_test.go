@@ -50,7 +50,7 @@ var faults = []struct{ name, dag, file, old, new, want string }{
 	{"steps/secret beside a tag that is not known", shops, "shops.py", "echo {{ ti", "echo {{ params.api_key }}{{ ti", "field report bash_command"},
 	{"bridged/SQL", shops, "bridge/original/shops.py", "COUNT(*) > 0", "COUNT(*) > 1", "field audit sql"},
 	{"plain/date in a command", stock, "stock.py", "%Y%m%d", "%Y%m%d%H", "field fetch bash_command"},
-	{"plain/date of the context", stock, "stock.py", "logical_date.to_date_string()", "logical_date.add(days=1).to_date_string()", "date query ds"},
+	{"plain/date of the context", stock, "stock.py", `logical_date.strftime("%Y-%m-%d")`, "logical_date.add(days=1).to_date_string()", "date query ds"},
 	{"plain/date of the run", stock, "stock.py", "@dated(CRON", "@dated(hours=1, ", "date  logical_date"},
 	{"plain/SQL parameter", stock, "stock.py", `{"shop": 7}`, `{"shop": 8}`, "field query op_kwargs.parameters.shop"},
 	{"plain/branch", sales, "sales.py", `found["rows"] >`, `found["rows"] <`, "branch load "},

@@ -109,6 +109,8 @@ type Task struct {
 	Step, Tried            string
 	Manual                 bool
 	Connections, Variables []string
+
+	isLeftOut bool // an empty task that a plain flow does without
 }
 
 // A Blocker is a kind of reason for a manual step. The values are stable.

@@ -91,8 +91,11 @@ func (c *converter) makePlain(file *dagFile) (whyNot []string) {
 		*file.module, file.File = before, edits
 		return []string{whyNot}
 	}
-	for _, flow := range file.flows {
-		flow.Form = FormPlain
+	for _, p := range f.flows {
+		p.Form = FormPlain
+		for i, task := range p.Tasks {
+			p.Tasks[i].isLeftOut = p.byID[task.ID].isDropped
+		}
 	}
 	return nil
 }
@@ -115,7 +118,13 @@ func (f *plainFile) keep(n syntax.Node) { f.kept = append(f.kept, n.Range()) }
 
 // text returns a node's source with the planned edits, and more.
 func (f *plainFile) text(n syntax.Node, more ...rewrite.Edit) string {
-	text, _ := rewrite.Apply(f.Tree.File, n.Range(), slices.Concat(more, f.Edits())) // a conflict is reported for the whole file
+	span, edits := n.Range(), slices.Clone(more)
+	for _, e := range f.Edits() {
+		if span.Contains(e.Span) {
+			edits = append(edits, e)
+		}
+	}
+	text, _ := rewrite.Apply(f.Tree.File, span, edits) // a conflict is reported for the whole file
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 
@@ -140,7 +149,9 @@ func (p *plainFlow) checkDAG() {
 	p.refuse(len(d.Tasks) == 0, "it has no tasks")
 	p.refuse(slices.ContainsFunc(d.Groups, func(g *dag.Group) bool { return g.Mapped }), "it has a mapped task group")
 	p.refuse(!d.Complete, "its graph is not known until it is loaded")
-	p.refuse(len(d.Assumptions) > 0, "its graph rests on a setting that was taken as unset")
+	if len(d.Assumptions) > 0 {
+		p.refuse(true, "its graph rests on an assumption: %s", p.c.masker.Text(d.Assumptions[0].Reason))
+	}
 	p.refuse(setting(d, "default_args").Doubt != nil, "its default_args are not known")
 	p.refuse(extra != "", "the DAG has the argument %s", extra)
 	p.refuse(p.c.scriptsReadOwner || slices.ContainsFunc(p.closure(), func(m *module) bool { return readsOwner(m.Tree.File.Text) }),

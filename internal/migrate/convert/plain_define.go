@@ -43,8 +43,6 @@ func (f *plainFile) spellOption(o option) string {
 		given := f.spell(h.given)
 		if list, ok := h.given.expr.(*syntax.List); ok && h.helper == "announce" && h.given.key == "" && len(list.Elts) == 1 {
 			given = f.text(list.Elts[0])
-		} else if h.helper == "announce" {
-			given = "*" + given
 		}
 		calls = append(calls, f.spellPlain(h.helper)+"("+given+")")
 	}
@@ -182,6 +180,7 @@ func (p *plainFlow) defineTasks() (definitions string, callees map[*site]callee)
 			}
 			if s == s.own.sites[0] {
 				p.decorate(s.own.def, decorator)
+				p.Replace(s.own.def.NameSpan, s.name)
 			}
 			c.arguments = func() []string { return p.inPlaceArguments(s) }
 		} else {
@@ -279,7 +278,7 @@ func (p *plainFlow) wrapper(s *site) (definition string, arguments func() []stri
 	body := ""
 	switch lambda, _ := s.callee.(*syntax.Lambda); {
 	case s.isEmpty():
-		body = "    \"\"\"A point in the flow that has no work of its own.\"\"\"\n"
+		body = "    \"\"\"A placeholder, which does nothing.\"\"\"\n"
 	case s.step.Name == "BashStep":
 		body = wrapped("    ", start+p.spellPlain("shell"), texts, "")
 	case !s.isPython():

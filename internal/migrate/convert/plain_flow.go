@@ -65,8 +65,23 @@ func (p *plainFlow) flowFunction(callees map[*site]callee) string {
 	if _, isLiteral := syntax.StringOf(p.description); p.description != nil && (!isLiteral || p.ownDocstring() != nil) {
 		options = append(options, "description="+p.moved(p.description))
 	}
-	return p.comments + wrapped("", "@"+p.spellOwn("prefect", "flow"), options, "") + wrapped("", "@"+p.spellPlain("dated"), p.dates, "") +
+	return p.comments + p.runnerNote() + wrapped("", "@"+p.spellOwn("prefect", "flow"), options, "") + p.datesNote() + wrapped("", "@"+p.spellPlain("dated"), p.dates, "") +
 		wrapped("", "def "+p.function, signature, ":") + docstring + p.variableLines() + p.wiringComments + body
+}
+
+func (p *plainFlow) runnerNote() string {
+	if p != p.flows[0] {
+		return ""
+	}
+	return "# The task runner gives each try a process, masks secrets, and lets a retried run resume.\n"
+}
+
+// datesNote keeps a reader from taking the arguments of @dated for the schedule.
+func (p *plainFlow) datesNote() string {
+	if arguments, _ := p.interval(); arguments == nil {
+		return ""
+	}
+	return "# A scheduled run is dated one interval back. Keep this as the schedule is in prefect.yaml.\n"
 }
 
 func (p *plainFlow) ownDocstring() syntax.Node {
@@ -165,9 +180,10 @@ func (w *flowWriter) writeGate(gate *site, indent string) {
 	b := gate.branch
 	b.ends = w.freshGlobal("taken", "_branch")
 	w.WriteString(indent + b.ends + " = []\n")
-	leaves, keyword := w.leaves, "if "
+	leaves, keyword, choice := w.leaves, "if ", w.freshGlobal("choice", "_made")
+	w.WriteString(indent + choice + " = " + gate.future + ".result()\n")
 	for _, a := range b.arms {
-		w.WriteString(indent + keyword + gate.future + ".result() == " + quote(a.choice) + ":\n")
+		w.WriteString(indent + keyword + choice + " == " + quote(a.choice) + ":\n")
 		var ends []string
 		for _, s := range a.sites {
 			w.submit(s, indent+"    ")
@@ -254,11 +270,11 @@ func (p *plainFlow) canWaitFor(s *site) bool {
 	})
 }
 
-// nameFutures keeps the variable that held a task, where it is free.
+// nameFutures keeps the variable that held the result of a @task, where it is free.
 func (p *plainFlow) nameFutures() {
 	for _, s := range p.order {
 		name := ""
-		if assign, ok := p.Parent(s.call).(*syntax.Assign); ok && s.loop == nil {
+		if assign, ok := p.Parent(s.call).(*syntax.Assign); ok && s.loop == nil && s.Decorator != "" {
 			name = syntax.LastName(assign.Targets[0])
 		}
 		if s.loop != nil {

@@ -75,13 +75,20 @@ func (p *plainFlow) connect(s *site) {
 
 // dropEmptyEnds leaves out the empty tasks that only mark where a DAG starts and ends.
 func (p *plainFlow) dropEmptyEnds() {
-	isPlain := func(s *site) bool { return s.TriggerRule == dag.AllSuccess && !s.isGate() }
-	if p.isAwaited() || !allOf(p.tasks, isPlain) || allOf(p.tasks, (*site).isEmpty) {
+	if p.isAwaited() || allOf(p.tasks, (*site).isEmpty) {
 		return
 	}
+	needsSuccess := func(s *site) bool { return s.TriggerRule == dag.AllSuccess }
+	isRead, allCount := map[*site]bool{}, true // in the state of the run
 	for _, s := range p.tasks {
-		isRead := slices.ContainsFunc(p.tasks, func(other *site) bool { return s.isEmpty() && slices.Contains(other.sources(), s) })
-		s.isDropped = s.isEmpty() && s.options == nil && s.loop == nil && (s.upstream == nil || s.downstream == nil) && !isRead
+		allCount = allCount && needsSuccess(s) && !s.isGate()
+		for _, from := range s.sources() {
+			isRead[from] = true
+		}
+	}
+	for _, s := range p.tasks {
+		isEnd := s.upstream == nil && allOf(s.downstream, needsSuccess) || s.downstream == nil && allCount
+		s.isDropped = s.isEmpty() && s.options == nil && s.loop == nil && isEnd && !isRead[s]
 	}
 	for _, s := range p.tasks {
 		isDropped := func(other *site) bool { return other.isDropped }

@@ -24,7 +24,7 @@ type flowParameter struct {
 
 // flowVariables say how the flow works out what tasks took from the context. Those with no line have one of their own.
 var flowVariables = [][2]string{
-	{"ds", "logical_date.to_date_string()"}, {"ds_nodash", `logical_date.strftime("%Y%m%d")`},
+	{"ds", `logical_date.strftime("%Y-%m-%d")`}, {"ds_nodash", `logical_date.strftime("%Y%m%d")`},
 	{"ts", "logical_date.isoformat()"}, {"ts_nodash", `logical_date.strftime("%Y%m%dT%H%M%S")`},
 	{"logical_date", ""}, {"data_interval_start", ""}, {"data_interval_end", ""}, {"params", ""}, {"conf", ""},
 }

@@ -167,11 +167,12 @@ def load(query, table, ds):
     print(query, table, ds)
 
 
+# The task runner gives each try a process, masks secrets, and lets a retried run resume.
 @flow(name="orders", task_runner=IsolatedTaskRunner(airflow=2))
 @dated(start_date="2024-01-01")
 def orders(logical_date: datetime | None = None):
     """Load the orders."""
-    ds = logical_date.to_date_string()
+    ds = logical_date.strftime("%Y-%m-%d")
     # Text, not rows.
     query = extract.submit()
     return load.submit(query, table="sales", ds=ds)

@@ -108,7 +108,7 @@ func (f *plainFile) space() {
 		} else if next+len(rest) < len(text) { // it is indented
 			most = 1
 		}
-		if _, inText := f.NodeAt(syntax.Span{Start: at, End: at + 1}).(syntax.Expr); !inText && (blank > most || apart[at] && most == 2) {
+		if _, inText := f.NodeAt(syntax.Span{Start: at, End: at + 1}).(syntax.Expr); (!inText || blank == 0) && (blank > most || apart[at] && most == 2) {
 			f.Replace(syntax.Span{Start: at, End: next}, strings.Repeat("\n", most))
 		}
 		at = next

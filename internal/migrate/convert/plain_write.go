@@ -2,6 +2,7 @@ package convert
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"dagwright/internal/python/resolve"
@@ -71,7 +72,10 @@ func (f *plainFile) nameDefinitions() {
 	for _, p := range f.flows {
 		for _, s := range p.order {
 			if f.decoratesInPlace(s) {
-				s.name = s.own.def.Name
+				// The underscore only kept the function apart from the variable of its task.
+				if s.name = s.own.def.Name; len(s.own.sites) == 1 && s.name == "_"+s.ID && isName(s.ID) && !f.globals[s.ID] {
+					s.name = f.freshGlobal(s.ID, "")
+				}
 			} else {
 				s.name = f.freshGlobal(p.taskName(s), "_task")
 			}
@@ -115,15 +119,14 @@ func (p *plainFlow) taskName(s *site) string {
 
 // freshGlobal takes a name that the top level does not have. Functions may have it for something of their own.
 func (f *plainFile) freshGlobal(name, suffix string) string {
-	for other, isTaken := range f.globals {
-		if strings.HasPrefix(other, name) {
-			f.SetTaken(other, isTaken)
-		}
+	if f.globals[name] {
+		name += suffix
 	}
-	f.SetTaken(name, f.globals[name])
-	f.SetTaken(name+suffix, f.globals[name+suffix])
-	name = f.Fresh(name, suffix)
+	for n, stem := 2, name; f.globals[name]; n++ {
+		name = stem + "_" + strconv.Itoa(n)
+	}
 	f.globals[name] = true
+	f.SetTaken(name, true)
 	return name
 }
 
@@ -179,10 +182,20 @@ func (f *plainFile) commentsIn(span syntax.Span) (lines []string) {
 		if comment.End > span.End {
 			break
 		} else if !f.isKept(comment) {
-			lines = append(lines, f.Source(comment)+"\n")
+			lines = append(lines, f.withSubject(comment)+"\n")
 		}
 	}
 	return lines
+}
+
+// withSubject returns a comment that is to stand alone. If it followed an argument, it names that.
+func (f *plainFile) withSubject(comment syntax.Span) string {
+	start, isAlone := f.LineStart(comment.Start)
+	name, _, isNamed := strings.Cut(strings.TrimSpace(f.Tree.File.Text[start:comment.Start]), "=")
+	if _, inCall := f.NodeAt(comment).(*syntax.Call); inCall && !isAlone && isNamed && isName(strings.TrimSpace(name)) {
+		return "# " + strings.TrimSpace(name) + ": " + strings.TrimLeft(f.Source(comment), "# ")
+	}
+	return f.Source(comment)
 }
 
 // eachDeclaration visits the statements of the DAGs' blocks and of the top level, each with its lines and the comments above.

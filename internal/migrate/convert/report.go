@@ -112,8 +112,11 @@ func decisions(flow *Flow) []report.Decision {
 		rows = append(rows, row)
 	}
 	counts, first := map[string]int{}, map[string]Task{}
+	var leftOut []string
 	for _, task := range flow.Tasks {
-		if !task.Manual && !flow.IsBridged(task.ID) {
+		if task.isLeftOut {
+			leftOut = append(leftOut, task.ID)
+		} else if !task.Manual && !flow.IsBridged(task.ID) {
 			counts[task.Operator]++
 			first[task.Operator] = task
 		}
@@ -124,6 +127,9 @@ func decisions(flow *Flow) []report.Decision {
 			row.Outcome, row.Rationale = first[operator].Step+" in flowsteps", "Tried: "+first[operator].Tried
 		}
 		rows = append(rows, row)
+	}
+	if leftOut != nil {
+		rows = append(rows, report.Decision{Component: prose.Some(leftOut, mostNamed), Outcome: "Left out", Rationale: "They only marked the start or the end."})
 	}
 	return rows
 }

@@ -1,4 +1,7 @@
-"""Helpers for plain flows, whose tasks Prefect schedules."""
+"""Helpers for plain flows, whose tasks Prefect schedules.
+
+Only a task that is submitted or mapped goes through IsolatedTaskRunner. One that is called runs in the flow's process.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +16,10 @@ from prefect import Flow
 
 from flowsteps import templates, tries
 from flowsteps.bash import BashStep
-from flowsteps.context import Context, get_current_context
+from flowsteps.context import Context
 from flowsteps.errors import StepTimeout, Terminated
 from flowsteps.plain_runner import IsolatedTaskRunner, allow_skip
-from flowsteps.plain_runs import context_of, data_interval, dated, this_run
+from flowsteps.plain_runs import context_of, data_interval, dated, task_context, this_run
 from flowsteps.plain_tries import Results
 from flowsteps.python import call
 from flowsteps.steps import Step
@@ -51,7 +54,7 @@ def shell(command: str, **options: Any) -> Any:
 
 def run_step(kind: type[Step], /, **arguments: Any) -> Any:
     """Do the work of one kind of step inside the current task, and return its result."""
-    context = get_current_context()
+    context = task_context()
     step = kind(task_id=context["ti"].task_id, **arguments)
     step.dag = context["dag"]
     try:
@@ -66,7 +69,7 @@ def with_context(function: Callable[..., Any]) -> Callable[..., Any]:
     """Fill those of a function's parameters that are named after facts of the run, such as `ds` or `dag_run`."""
 
     def filled(*args: Any, **kwargs: Any) -> Any:
-        return call(function, args, get_current_context() | kwargs)
+        return call(function, args, task_context() | kwargs)
 
     own_signature = inspect.signature(filled)
     functools.update_wrapper(filled, function)
@@ -97,7 +100,7 @@ class Templates:
 
     def __call__(self, value: Any, *file_endings: str) -> Any:
         """A string with one of the endings names a file."""
-        context = get_current_context()
+        context = task_context()
         context["dag_run"].jinja = self._jinja
         return templates.render(value, context, file_endings)
 
@@ -128,11 +131,11 @@ def email_alert(to: str | Sequence[str]) -> Hook:
     return callback(send_alert)
 
 
-def announce(*assets: Any) -> Hook:
+def announce(assets: Any) -> Hook:
     """Return a state hook that emits the events on which other deployments trigger."""
 
     def announce_assets(context: Context) -> None:
-        for asset in assets:
+        for asset in assets if isinstance(assets, (list, tuple)) else [assets]:
             asset.announce(context)
 
     return callback(announce_assets)

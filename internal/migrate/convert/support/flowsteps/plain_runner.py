@@ -50,7 +50,8 @@ class IsolatedTaskRunner(ThreadPoolTaskRunner):  # type: ignore[misc, unused-ign
     - a process for each try, so that tasks share nothing, and `timeout_seconds` ends blocked code;
     - results that are copied as through JSON, by the rules of one major version of `airflow`;
     - secrets that are masked in logs and in the messages of states;
-    - a retry of the flow run that does not repeat finished tasks;
+    - a retry of the flow run that does not repeat finished tasks. For that, results are kept on Prefect's server.
+      A task with `persist_result=False` keeps its result off the server, and so runs again;
     - skips: a task that raises SkipStep, or is mapped over nothing, ends as Skipped, and so does what follows it.
     """
 
@@ -107,22 +108,18 @@ class IsolatedTaskRunner(ThreadPoolTaskRunner):  # type: ignore[misc, unused-ign
 
     def map(self, task: Task, parameters: dict[str, Any], wait_for: Any = None) -> Any:
         """Wait for the items, and submit a task for each. With none to be had, one task shows why."""
-        ((name, items),) = (entry for entry in parameters.items() if not isinstance(entry[1], unmapped))
-        sources, task_id = futures_in(items), self._task_id(task)
+        lists = {name: value for name, value in parameters.items() if not isinstance(value, unmapped)}
+        sources, task_id = futures_in(lists), self._task_id(task)
         for source in sources:
             source.wait()
-        if not all(source.state.is_completed() for source in sources):
-            items = []
-        elif isinstance(items, PrefectFutureList):
-            items = [result for result in items.result() if result is not None]
-        elif isinstance(items, PrefectFuture):
-            items = items.result()
-        items = list(items.items()) if isinstance(items, dict) else items
+        is_ready = all(source.state.is_completed() for source in sources)
+        lists = {name: items_of(value) if is_ready else [] for name, value in lists.items()}
+        items = next((value for value in lists.values() if isinstance(value, (list, tuple, range))), None)
         wait_for = [*(wait_for or ()), *sources]
         try:
-            if isinstance(items, (list, tuple, range)) and 0 < len(items) <= tries.MOST_COPIES:
+            if items and len(items) <= tries.MOST_COPIES:
                 self._mapping = (task_id, itertools.count())
-                return super().map(task, parameters | {name: items}, wait_for)
+                return super().map(task, parameters | lists, wait_for)
             self._mapping, stand_in = (task_id, iter([-1])), copy.copy(task)
             stand_in.fn = skip_or_fail
             return PrefectFutureList([self.submit(stand_in, {"items": items}, wait_for)])
@@ -141,10 +138,18 @@ class IsolatedTaskRunner(ThreadPoolTaskRunner):  # type: ignore[misc, unused-ign
         super().cancel_all()
 
 
+def items_of(value: Any) -> Any:
+    """As in Airflow, a dictionary gives pairs, and a map's results leave None out."""
+    if isinstance(value, PrefectFutureList):
+        return [result for result in value.result() if result is not None]
+    value = value.result() if isinstance(value, PrefectFuture) else value
+    return list(value.items()) if isinstance(value, dict) else value
+
+
 def skip_or_fail(items: Any) -> None:
-    if isinstance(items, (list, tuple, range)) and not items:
+    if items is not None and not items:
         raise SkipStep("There is nothing to map over.")
-    raise FailStep(f"A map needs a list of at most {tries.MOST_COPIES} items, not this {type(items).__name__}")
+    raise FailStep(f"A map needs a list of at most {tries.MOST_COPIES} items")
 
 
 class Submitted:
@@ -244,6 +249,8 @@ class Submitted:
 
     def record(self) -> None:
         ti, prefect = self.ti, self.runner.prefect
+        if self.task.persist_result is False:
+            return
         record = {"task_id": ti.task_id, "map_index": ti.map_index, "round": self.round, "state": ti.state}
         record |= {"try_number": ti.try_number, "result": base64.b64encode(self.result or b"").decode()}
         try:

@@ -14,11 +14,11 @@ import flowruns
 import jinja2
 import pendulum
 from prefect.context import FlowRunContext
-from prefect.runtime import flow_run
+from prefect.runtime import flow_run, task_run
 from prefect.states import Completed
 
 from flowsteps import macros, templates, variables
-from flowsteps.context import Context, run_entries, task_entries
+from flowsteps.context import Context, current, run_entries, task_entries
 from flowsteps.rules import StepState
 from flowsteps.schedules import CronIntervals, DeltaIntervals, RunDates, Timetable, aware
 
@@ -92,6 +92,17 @@ def context_of(run: RunFacts, ti: TaskFacts | None = None) -> Context:
     return {**run_entries(run), "params": run.params, "templates_dict": None, **(task_entries(ti) if ti else {})}
 
 
+def task_context() -> Context:
+    """Return the facts for the current task, also if it was called and not submitted."""
+    if context := current.get(None):
+        return context
+    if (run := this_run.get(None)) is None:
+        raise RuntimeError("This task needs the facts of a run. Call it from a flow that has @dated.")
+    ti = TaskFacts(run, task_run.task_name or run.dag_id, -1)
+    begin_try(ti)
+    return context_of(run, ti)
+
+
 def data_interval() -> tuple[pendulum.DateTime, pendulum.DateTime]:
     """Return the start and the end of the time that this run covers."""
     return this_run.get().data_interval_start, this_run.get().data_interval_end
@@ -110,6 +121,7 @@ def dated(
 
     A scheduled run is dated when it was due. Airflow 2 dated it at the start of the interval that had just
     ended: for that, give `cron`, or the interval's length, such as `hours=6`. The schedule is in prefect.yaml.
+    Prefect never makes up for runs that it missed. `catchup=False` also skips a late run if a later one is due.
     """
     by_length = DeltaIntervals(timedelta(**length)) if length else Timetable()
     timetable = CronIntervals(cron, timezone) if cron else by_length
