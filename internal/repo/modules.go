@@ -295,7 +295,7 @@ func (s *Snapshot) FindModule(dotted string, from Importer) (m Module, found boo
 	}
 	key := moduleKey{dotted: top, path: strings.Join(from.Path, "\x00")}
 	isOnPath, _ := s.onPath.get(s.tracer, key, func() (bool, error) { return s.offers(from.Path, top), nil })
-	if key.dotted = dotted; !isOnPath && !IsWellKnown(top) {
+	if key.dotted = dotted; !isOnPath && !IsWellKnown(top) && top != "airflow" {
 		key.near = path.Dir(from.DAGFile)
 	}
 	searched, _ := s.searches.get(s.tracer, key, func() (search moduleSearch, _ error) {

@@ -55,9 +55,11 @@ type scoped struct {
 	dagFile  string
 }
 
+func (b *Body) scoped() scoped { return scoped{b.outline, b.Function, b.self, b.dagFile} }
+
 // OwnCalls are those that may run the user's code. Many tasks share a function, so the others are ruled out once.
 func (b *Body) OwnCalls() []*syntax.Call {
-	key := scoped{b.outline, b.Function, b.self, b.dagFile}
+	key := b.scoped()
 	calls, known := b.index.ownCalls[key]
 	if !known {
 		for _, call := range b.Calls {

@@ -25,6 +25,7 @@ type Flow struct {
 	variables map[*resolve.Binding]held
 	running   map[syntax.Node][]Task
 	given     map[syntax.Node]bool
+	steps     map[stepsKey][]step
 }
 
 // A Use is an expression or a parameter that holds the context, or a part of it.
@@ -124,16 +125,49 @@ func (t *trace) enter(f function) {
 		t.Run = append(t.Run, t.placeOf(f))
 	}
 	t.entered[f.node], t.running[f.node] = f.body, append(t.running[f.node], t.owners...)
-	syntax.Inspect(f.node, func(n syntax.Node) bool {
+	for _, s := range t.stepsOf(f) {
+		if s.fetch != nil {
+			t.follow(f.tree, s.fetch, held{})
+		} else {
+			t.enter(s.callee)
+		}
+	}
+}
+
+// A step is a call of get_current_context, or else of one of the user's functions.
+type step struct {
+	fetch  *syntax.Call
+	callee function
+}
+
+// stepsOf looks into a function once, however many entries lead to it, unless its calls depend on an object.
+func (f *Flow) stepsOf(in function) (steps []step) {
+	key, isShared := stepsKey{node: in.node}, in.body == nil || in.body.member == nil
+	if in.body != nil {
+		key.scoped = in.body.scoped()
+	}
+	if known, ok := f.steps[key]; ok && isShared {
+		return known
+	}
+	syntax.Inspect(in.node, func(n syntax.Node) bool {
 		if c, ok := n.(*syntax.Call); ok && syntax.LastName(c.Func) == "get_current_context" {
-			t.follow(f.tree, c, held{})
+			steps = append(steps, step{fetch: c})
 		} else if ok {
-			for _, callee := range t.callees(f.tree, c, f.body) {
-				t.enter(callee)
+			for _, callee := range f.callees(in.tree, c, in.body) {
+				steps = append(steps, step{callee: callee})
 			}
 		}
 		return true
 	})
+	if isShared {
+		f.steps[key] = steps
+	}
+	return steps
+}
+
+type stepsKey struct {
+	node syntax.Node
+	scoped
 }
 
 // unpack gives a function the context as keyword arguments, after some positional ones.
@@ -386,7 +420,7 @@ func (t *trace) spare(f function, keyword string, value held) {
 
 // callees returns the user's functions that a call may run. The body that holds the call may be nil.
 func (f *Flow) callees(tree *syntax.Module, c *syntax.Call, around *Body) []function {
-	if around != nil {
+	if around != nil && !around.isLibrarys(c.Func) {
 		if helper := around.Helper(c); helper != nil && f.files[helper.Tree] != "" {
 			return []function{{helper.Tree, helper.Node, helper}}
 		}

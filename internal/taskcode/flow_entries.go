@@ -32,10 +32,11 @@ func takesContext() []string {
 }
 
 // Flow follows the context through some Python files, given by their paths in the result.
-func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
+// With guess, it also starts from the functions that look as if they took the context.
+func (x *Index) Flow(files map[string]*syntax.Module, guess bool) *Flow {
 	f := &Flow{
 		files: map[*syntax.Module]string{}, uses: map[useKey]*Use{},
-		variables: map[*resolve.Binding]held{}, running: map[syntax.Node][]Task{}, given: map[syntax.Node]bool{},
+		variables: map[*resolve.Binding]held{}, running: map[syntax.Node][]Task{}, given: map[syntax.Node]bool{}, steps: map[stepsKey][]step{},
 	}
 	var defs []function
 	for _, file := range slices.Sorted(maps.Keys(files)) {
@@ -48,10 +49,10 @@ func (x *Index) Flow(files map[string]*syntax.Module) *Flow {
 		}
 	}
 	for _, def := range defs {
-		if e, likely := f.likelyEntry(def); likely && f.running[def.node] == nil {
-			f.run(e)
-		} else {
+		if e, likely := f.likelyEntry(def); !likely || f.running[def.node] != nil {
 			f.Explained = append(f.Explained, f.placeOf(def))
+		} else if guess {
+			f.run(e)
 		}
 	}
 	for _, c := range slices.Concat(f.calls("run_if"), f.calls("skip_if")) {

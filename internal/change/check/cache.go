@@ -126,10 +126,13 @@ func (l *ledger) renumber(units []*unit, earlier []repo.Question) {
 // noteQuestions fails if one of them shows a secret.
 func (l *ledger) noteQuestions(u *unit) bool {
 	for q := range u.view.Questions {
-		if _, known := l.numbers[q]; !known && len(l.masker.Find(q.Name+"/"+q.Entry)) > 0 {
+		i, known := l.numbers[q]
+		if !known && len(l.masker.Find(q.Name+"/"+q.Entry)) > 0 {
 			return false
+		} else if !known {
+			i = l.number(q)
 		}
-		u.Asked = append(u.Asked, l.number(q))
+		u.Asked = append(u.Asked, i)
 	}
 	slices.Sort(u.Asked)
 	u.Asked = slices.Compact(u.Asked)

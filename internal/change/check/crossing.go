@@ -90,7 +90,7 @@ func newCrossing(p *pass) *crossing {
 		for _, f := range c.files {
 			trees[f.File] = f.tree
 		}
-		flow := p.code.Flow(trees)
+		flow := p.code.Flow(trees, slices.ContainsFunc(c.files, func(f *pyFile) bool { return f.old }))
 		for _, function := range flow.Explained {
 			p.cleared[suspicionOf(guessedEntry, function, "")] = true
 		}
