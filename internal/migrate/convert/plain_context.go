@@ -151,6 +151,7 @@ func (t *trace) variable(m *module, binder syntax.Node, held string) {
 		t.loses(held)
 		return
 	}
+	t.passesOn = t.passesOn || held == "context" && len(b.Binders) > 1 // a read may be of something else
 	for _, use := range b.Uses {
 		t.follow(m, use, held)
 	}

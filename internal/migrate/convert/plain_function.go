@@ -428,7 +428,11 @@ func (f *plainFile) writeSignature(own *ownFunction) {
 			if param.Default != nil {
 				span = f.Parenthesized(param, param.Default)
 			}
-			if texts = append(texts, f.text(span)); param == signature.KwArg {
+			comments := ""
+			if end, _ := f.NextLine(span.End); end <= own.def.Body[0].Range().Start && f.line(span) != f.line(own.def.NameSpan) && param != signature.KwArg {
+				comments = strings.Join(f.commentsIn(syntax.Span{Start: span.End, End: end}), "")
+			}
+			if texts = append(texts, comments+f.text(span)); param == signature.KwArg {
 				texts[0] = "**" + strings.TrimPrefix(texts[0], "**")
 			}
 		}

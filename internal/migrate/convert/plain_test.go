@@ -194,18 +194,21 @@ func TestAPlainFlowIsDatedByItsIntervalOnAirflow2(t *testing.T) {
 
 func TestAFunctionTakesByParametersWhatItTookFromTheContext(t *testing.T) {
 	for source, want := range map[string][]string{
-		classic("def f(n, m): pass", "op_args=(1,), op_kwargs={'m': '{{ ds }}'}"):    {"f.submit(1, m=ds, wait_for=[a_future])"},
-		classic("def f(**k): print(k['n'])", "op_kwargs={'n': [1]}"):                 {"def f(n): print(n)", "f.submit(n=[1], "},
-		classic("def f(n): pass", "op_kwargs=dict(n=1)"):                             {"f.submit(**dict(n=1), "},
-		classic("def f(): pass", "op_kwargs={'n': 1}"):                               {"@with_context\ndef f():"}, // Airflow leaves n out
-		classic("def f(n): pass", "op_args=['{{ var.value.n }}']"):                   {"def t():\n    return f(render('{{ var.value.n }}'))"},
-		classic("def f(n): pass", "op_args=[Variable.get('n')]"):                     {"f(render(Variable.require('n')))"}, // it may hold a template
-		classic("def f(n): pass", "op_args=['a\\n']"):                                {`f.submit("a", `},
-		classic("def f(**k):\n    ds = 1\n    print(k['ds'], ds)", ""):               {"@with_context\ndef f(**k):"},
-		classic("def f(): return os\ng = f", "do_xcom_push=False"):                   {"def t():\n    f()\n"},
-		classic("def f(ti):\n    n = 1\n    ti.xcom_push('k', n)\n    print(n)", ""): {"    n = 1\n    print(n)\n    return n\n"},
-		classic("def f(ti):\n    ti.xcom_push('k', 1)", ""):                          {"def f():\n    return 1\n"},
-		classic("def f(ti):\n    ti.xcom_push('k', 1)\n    return 1, 2", ""):         {"results['k'] = 1\n    return results.including((1, 2))\n"},
+		classic("def f(n, m): pass", "op_args=(1,), op_kwargs={'m': '{{ ds }}'}"):         {"f.submit(1, m=ds, wait_for=[a_future])"},
+		classic("def f(**k): print(k['n'])", "op_kwargs={'n': [1]}"):                      {"def f(n): print(n)", "f.submit(n=[1], "},
+		classic("def f(n): pass", "op_kwargs=dict(n=1)"):                                  {"f.submit(**dict(n=1), "},
+		classic("def f(): pass", "op_kwargs={'n': 1}"):                                    {"@with_context\ndef f():"}, // Airflow leaves n out
+		classic("def f(n): pass", "op_args=['{{ var.value.n }}']"):                        {"def t():\n    return f(render('{{ var.value.n }}'))"},
+		classic("def f(n): pass", "op_args=[Variable.get('n')]"):                          {"f(render(Variable.require('n')))"}, // it may hold a template
+		classic("def f(**k):\n    k = {'ds': 1}\n    print(k['ds'])", ""):                 {"@with_context\ndef f(**k):"},
+		"@task\ndef t(n): pass\nt.expand(n=['{{ ds }}'])":                                 {"return t.map(n=[ds])"},
+		classic("def f(\n    n,  # how many\n    **k,\n): print(k['ds'])", "op_args=[1]"): {"def f(\n    # how many\n    n,\n    ds,\n):"},
+		classic("def f(n): pass", "op_args=['a\\n']"):                                     {`f.submit("a", `},
+		classic("def f(**k):\n    ds = 1\n    print(k['ds'], ds)", ""):                    {"@with_context\ndef f(**k):"},
+		classic("def f(): return os\ng = f", "do_xcom_push=False"):                        {"def t():\n    f()\n"},
+		classic("def f(ti):\n    n = 1\n    ti.xcom_push('k', n)\n    print(n)", ""):      {"    n = 1\n    print(n)\n    return n\n"},
+		classic("def f(ti):\n    ti.xcom_push('k', 1)", ""):                               {"def f():\n    return 1\n"},
+		classic("def f(ti):\n    ti.xcom_push('k', 1)\n    return 1, 2", ""):              {"results['k'] = 1\n    return results.including((1, 2))\n"},
 		classic("def f(n, m=2, **context):\n    ti = context['ti']\n    rows = ti.xcom_pull('a')\n    print(rows, context['ds'])", "op_kwargs={'n': 1}"): {
 			"def f(n, m=2, *, rows, ds):\n    print(rows, ds)", "f.submit(n=1, rows=a_future, ds=ds)",
 		},

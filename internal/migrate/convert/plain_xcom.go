@@ -171,8 +171,10 @@ func (plan *functionPlan) takePull(call *syntax.Call) (whyNot string) {
 		return "pulls something other than one known value of an earlier task"
 	}
 	key := in.key
-	if key != "" && slices.Contains(plan.pulledEntries, in) && plan.assignedTo(call) != nil {
-		return "pulls the same value twice, and may change one copy"
+	_, inFor := resolve.Enclosing[*syntax.For](plan.Module, call)
+	_, inWhile := resolve.Enclosing[*syntax.While](plan.Module, call)
+	if isRepeated := inFor || inWhile || key != "" && slices.Contains(plan.pulledEntries, in); isRepeated && isAssigned(plan.Parent(call)) {
+		return "pulls the same value more than once, and may change one copy"
 	}
 	plan.pulledEntries, in.key = append(plan.pulledEntries, in), ""
 	if alias := plan.assignedTo(call); alias != nil && key == "" && !isContextKey(alias.Name) && !isSubmitOption(alias.Name) {
