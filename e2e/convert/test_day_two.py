@@ -39,6 +39,24 @@ class Project:
     def task_runs(self, flow_run):
         return self.api.post("/task_runs/filter", flow_runs={"id": {"any_": [flow_run["id"]]}})
 
+    def edges(self, flow_run):
+        """The graph that Prefect's UI draws."""
+        nodes = dict(self.api.get(f"/flow_runs/{flow_run['id']}/graph-v2")["nodes"])
+        names = {run["id"]: run["name"] for run in self.task_runs(flow_run)}
+        return sorted(
+            (names.get(parent["id"], ""), names.get(at, "")) for at in nodes for parent in nodes[at]["parents"]
+        )
+
+    def runs_after_an_outage(self, name):
+        """Have the scheduler make the runs of two days that are long past."""
+        deployment = self.deployment(name)
+        path = f"/deployments/{deployment['id']}"
+        self.api.send("PATCH", f"{path}/schedules/{deployment['schedules'][0]['id']}", {"active": True})
+        gap = {"start_time": "2024-03-11T00:00:00Z", "end_time": "2024-03-12T23:00:00Z", "min_runs": 2, "max_runs": 2}
+        self.api.post(f"{path}/schedule", **gap)
+        late = [flow_run for flow_run in self.api.runs(deployment) if flow_run["expected_start_time"] < "2025"]
+        return sorted(late, key=lambda flow_run: flow_run["expected_start_time"])
+
     def logs(self, flow_run):
         return [
             log["message"] for log in self.api.post("/logs/filter", logs={"flow_run_id": {"any_": [flow_run["id"]]}})
@@ -59,6 +77,13 @@ def test_a_retry_resumes_and_a_clear_repeats_one_step_with_what_follows(project,
     billing = project.start("billing")
     assert api.final_state(billing)["type"] == "FAILED"
     assert sorted(project.effects("billing")) == ["charge ann", "charge bob"]
+    assert eventually(lambda: len(edges := project.edges(billing)) == 5 and edges) == [
+        ("charge[0]", "post"),
+        ("charge[1]", "post"),
+        ("customers", "charge[0]"),
+        ("customers", "charge[1]"),
+        ("post", "mail"),
+    ]
     (project.folder / "ledger_is_up").touch()
 
     run("prefect", "flow-run", "retry", billing["id"])
@@ -92,16 +117,11 @@ def test_each_try_has_a_process_of_its_own_and_logs_hide_secrets(project, api):
     assert API_KEY not in logs + str(project.task_runs(tenants)) and "w0rd" not in logs
     assert "crm" not in str(api.post("/variables/filter"))
     assert "read back: True" in logs
+    eventually(lambda: "RUNNING" not in [task_run["state_type"] for task_run in project.task_runs(tenants)], seconds=30)
 
 
 def test_after_an_outage_only_the_latest_run_works_and_a_plain_flow_resumes(project, api):
-    deployment = project.deployment("ledger")
-    api.send("PATCH", f"/deployments/{deployment['id']}/schedules/{deployment['schedules'][0]['id']}", {"active": True})
-    gap = {"start_time": "2024-03-11T00:00:00Z", "end_time": "2024-03-12T23:00:00Z", "min_runs": 2, "max_runs": 2}
-    api.post(f"/deployments/{deployment['id']}/schedule", **gap)
-    late = sorted(
-        (r for r in api.runs(deployment) if r["expected_start_time"] < "2025"), key=lambda r: r["expected_start_time"]
-    )
+    late = project.runs_after_an_outage("ledger")
     assert [api.final_state(flow_run)["name"] for flow_run in late] == ["Skipped", "Failed"]
     assert api.get(f"/flow_runs/{late[1]['id']}")["name"] == "scheduled__2024-03-11T07:30:00+00:00"
 
@@ -122,6 +142,12 @@ def test_a_plain_flow_survives_its_tasks_and_keeps_secrets_out_of_states(project
     assert "ValueError: refused key=***" in messages
     logs = eventually(lambda: "logging in" in (text := "\n".join(project.logs(careless))) and text)
     assert API_KEY not in messages + logs + str(api.get(f"/flow_runs/{careless['id']}")["state"])
+
+
+def test_after_an_outage_a_pipeline_too_works_once(project, api):
+    late = project.runs_after_an_outage("digest")
+    assert [api.final_state(flow_run)["name"] for flow_run in late] == ["Skipped", "Completed"]
+    assert project.effects("digest") == ["2024-03-11"]
 
 
 def test_a_backfill_lands_on_the_ticks_and_waits_for_the_past(project, api):

@@ -87,5 +87,8 @@ with DAG("balance", schedule="30 7 * * *", start_date=START):
     mail = PythonOperator(task_id="mail", python_callable=note, op_args=["balance", "mail"])
     carry_over() >> LatestOnlyOperator(task_id="latest") >> mail
 
+with DAG("digest", schedule="30 7 * * *", start_date=START, catchup=False):
+    PythonOperator(task_id="send", python_callable=note, op_args=["digest", "{{ ds }}"], trigger_rule="one_done")
+
 with DAG("endless", schedule=None, start_date=START):
     BashOperator(task_id="wait", bash_command="echo $$ > endless.txt; exec sleep 600", cwd=".")
