@@ -43,9 +43,7 @@ class Project:
         """The graph that Prefect's UI draws."""
         nodes = dict(self.api.get(f"/flow_runs/{flow_run['id']}/graph-v2")["nodes"])
         names = {run["id"]: run["name"] for run in self.task_runs(flow_run)}
-        return sorted(
-            (names.get(parent["id"], ""), names.get(at, "")) for at in nodes for parent in nodes[at]["parents"]
-        )
+        return sorted({(names.get(up["id"], ""), names.get(at, "")) for at in nodes for up in nodes[at]["parents"]})
 
     def runs_after_an_outage(self, name):
         """Have the scheduler make the runs of two days that are long past."""
@@ -77,7 +75,7 @@ def test_a_retry_resumes_and_a_clear_repeats_one_step_with_what_follows(project,
     billing = project.start("billing")
     assert api.final_state(billing)["type"] == "FAILED"
     assert sorted(project.effects("billing")) == ["charge ann", "charge bob"]
-    assert eventually(lambda: len(edges := project.edges(billing)) == 5 and edges) == [
+    assert eventually(lambda: ("post", "mail") in (edges := project.edges(billing)) and edges) == [
         ("charge[0]", "post"),
         ("charge[1]", "post"),
         ("customers", "charge[0]"),

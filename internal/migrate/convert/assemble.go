@@ -132,6 +132,7 @@ func (c *converter) describeFlows(project *Project, files []*dagFile) error {
 			for _, name := range unknown {
 				flow.Setup = append(flow.Setup, SetupStep{"package", name, "Add the package that provides the module " + name + " to pyproject.toml.", "uv add PACKAGE"})
 			}
+			flow.Setup = append(flow.Setup, c.pinSteps(closure)...)
 			if !deployed[built[0].Name] {
 				deployed[built[0].Name], project.deployments = true, append(project.deployments, built[0])
 			} else {

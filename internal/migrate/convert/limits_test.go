@@ -21,3 +21,16 @@ func TestAFlowsPartOfTheReportHasItsOwnLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestALibraryThatTheRepositoryPinsIsNamed(t *testing.T) {
+	flow := plan(t, 2, "dags/d.py", "import pandas, yaml\n"+inDAG("pass"), "requirements.txt", "pandas==2.0.3\nnumpy==1.24.0\npyyaml\n").Flows[0]
+	var commands []string
+	for _, step := range flow.Setup {
+		if step.Kind == "package" {
+			commands = append(commands, step.Command)
+		}
+	}
+	if got := strings.Join(commands, "; "); got != "uv add pandas==2.0.3" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -15,6 +15,28 @@ import (
 
 const importCommand = "python -m flowsteps --connections connections.json --variables variables.json"
 
+// pinSteps names the libraries that the code imports and the repository pins. The project does not
+// take those pins itself, as an old one may not install beside Prefect.
+func (c *converter) pinSteps(closure []*module) (steps []SetupStep) {
+	for _, m := range closure {
+		for _, dotted := range m.foreign {
+			name := distribution(dotted)
+			if name == "" || strings.HasPrefix(name, unlisted) || c.repo.Release(name) == "" {
+				continue
+			}
+			release := c.repo.Release(name)
+			step := SetupStep{
+				"package", name, "The DAGs ran on " + name + " " + release + ", and the project takes the newest. Try that before you cut over, or pin the old one if Prefect allows it.",
+				"uv add " + name + "==" + release,
+			}
+			if !slices.Contains(steps, step) {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps
+}
+
 // setupSteps lists what must be done before a flow's first run.
 func (c *converter) setupSteps(flow *Flow, deployment string) []SetupStep {
 	d := flow.DAG
