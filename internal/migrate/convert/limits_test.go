@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -32,5 +33,16 @@ func TestALibraryThatTheRepositoryPinsIsNamed(t *testing.T) {
 	}
 	if got := strings.Join(commands, "; "); got != "uv add pandas==2.0.3" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPostgresURLKeepsItsDriver(t *testing.T) {
+	for code, needsIt := range map[string]bool{
+		"import sqlalchemy\nURL = 'postgresql://db/shop'\n": true, "import psycopg2, pandas\n": true, "import sqlalchemy\nURL = 'sqlite://'\n": false,
+	} {
+		packages := plan(t, 2, "dags/d.py", code+inDAG("pass")).Packages
+		if slices.Contains(packages, "sqlalchemy<2.1") != needsIt || slices.Contains(packages, "psycopg2-binary") != needsIt {
+			t.Errorf("%s: %v", code, packages)
+		}
 	}
 }

@@ -68,6 +68,12 @@ func (c *converter) requirements(modules []*module) (packages, unknown []string)
 	for _, dotted := range imports {
 		found[distribution(dotted)] = true
 	}
+	// For postgresql://, SQLAlchemy took psycopg2 until 2.1, which is what Prefect would install.
+	namesPostgres := func(m *module) bool { return strings.Contains(m.Tree.File.Text, "postgresql") }
+	if found["psycopg2-binary"] || (found["sqlalchemy"] && slices.ContainsFunc(modules, namesPostgres)) {
+		delete(found, "sqlalchemy")
+		found["psycopg2-binary"], found["sqlalchemy<2.1"] = true, true
+	}
 	delete(found, "")
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		if module, ok := strings.CutPrefix(name, unlisted); ok {

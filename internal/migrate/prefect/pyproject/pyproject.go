@@ -124,15 +124,22 @@ func WriteBridge(out *source.Output, name string, b Bridge) (missing []string) {
 	return lacking(current, b.Packages)
 }
 
-// requirementLines has the first requirement of each package.
+// requirementLines has one requirement of each package: the first that limits its version, or else its name.
 func requirementLines(requirements []string) string {
-	var lines strings.Builder
-	seen := map[string]bool{}
+	var packages []string
+	chosen := map[string]string{}
 	for _, requirement := range requirements {
-		if name := packageOf(requirement); !seen[name] {
-			seen[name] = true
-			fmt.Fprintf(&lines, "    %q,\n", requirement)
+		name := packageOf(requirement)
+		if chosen[name] == "" {
+			packages = append(packages, name)
 		}
+		if !strings.ContainsAny(chosen[name], "<>=") {
+			chosen[name] = requirement
+		}
+	}
+	var lines strings.Builder
+	for _, name := range packages {
+		fmt.Fprintf(&lines, "    %q,\n", chosen[name])
 	}
 	return lines.String()
 }
