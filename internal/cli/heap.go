@@ -8,7 +8,7 @@ import (
 
 // roomyHeap is more than a command needs for most repositories.
 func roomyHeap(command string) int {
-	if command == "check" { // which drops each file when it is done, so that collections cost little
+	if command == "check" || command == "graph" { // which keep little of each file, so that collections cost little
 		return 128 << 20
 	}
 	return 256 << 20
