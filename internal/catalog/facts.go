@@ -86,6 +86,12 @@ func (v Version) DatesByInterval() bool {
 // IgnoresByGlob reports whether .airflowignore is known to hold globs, and not regular expressions.
 func (v Version) IgnoresByGlob() bool { return v.Default("core.dag_ignore_file_syntax") == "glob" }
 
+// LostOption reports whether code can no longer read an option such as "core.sql_alchemy_conn", and returns its new name, if any.
+func LostOption(name string) (successor string, isLost bool) {
+	lifetime, successor := fact("option", name)
+	return successor, lifetime.Ended()
+}
+
 // Floor returns the least release of a library that the newest Airflow can be installed with, or "".
 func Floor(distribution string) string {
 	_, release := fact("floor", strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(distribution)))

@@ -3,7 +3,7 @@
 
 Each snapshot is an Airflow release with the providers of its day. It is
 installed under $DAGWRIGHT_TOOLS (default .tools/) and described by probe.py,
-probe_names.py, probe_requires.py and a task that it runs (probe_run.py). The snapshots are then merged, and
+the other probes beside it, and a task that it runs (probe_run.py). The snapshots are then merged, and
 each fact keeps the first and last release that had it. Needs uv, and Python 3.9 and 3.11 where uv can find them.
 """
 
@@ -54,6 +54,7 @@ SNAPSHOTS = (
     Snapshot("3.1.3", "2025-12-01", "3.11"),
     Snapshot("3.3.2", "2026-12-31", "3.11"),
 )
+LAST_OF_2 = [s.airflow for s in SNAPSHOTS if s.airflow.startswith("2.")][-1]
 
 
 def install(snapshot: Snapshot, providers: list[str]) -> Path:
@@ -157,10 +158,18 @@ def name_facts(pythons: dict[str, Path], modules: set[str]) -> Iterable[list[str
 
 def library_facts(pythons: dict[str, Path]) -> Iterable[list[str]]:
     """Yield the least release of each library that the newest Airflow takes, and those that Airflow 2 stayed below."""
-    last_of_2 = [release for release in pythons if release.startswith("2.")][-1]
-    for kind, release in ("floor", SNAPSHOTS[-1].airflow), ("ceiling", last_of_2):
+    for kind, release in ("floor", SNAPSHOTS[-1].airflow), ("ceiling", LAST_OF_2):
         for name, version in probe(pythons[release], "probe_requires.py")[kind].items():
             yield [f"{kind} {name}", lifetime([release]), version]
+
+
+def option_facts(pythons: dict[str, Path]) -> Iterable[list[str]]:
+    """Yield the options that code could read on Airflow 2 and no longer can, with their new names, if any."""
+    old = probe(pythons[LAST_OF_2], "probe_options.py")
+    new = probe(pythons[SNAPSHOTS[-1].airflow], "probe_options.py")
+    for name, now in old.items():
+        if name not in new and not now.startswith("fab."):  # that provider is no longer installed with Airflow
+            yield [f"option {name}", "-" + minor(LAST_OF_2), now if now in new else ""]
 
 
 def bare(dotted: str) -> str:
@@ -280,7 +289,7 @@ def main() -> None:
     write("classes.tsv", rows(probes))
     write("defaults.tsv", default_rows(probes))
     modules = {module for release, run in runs.items() if not release.startswith("2.") for module in run["module"]}
-    write("facts.tsv", [*facts(runs), *name_facts(pythons, modules), *library_facts(pythons)])
+    write("facts.tsv", [*facts(runs), *name_facts(pythons, modules), *library_facts(pythons), *option_facts(pythons)])
 
 
 def write(name: str, table: Iterable[list[str]]) -> None:

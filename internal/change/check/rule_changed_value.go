@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"dagwright/internal/catalog"
 	"dagwright/internal/python/jinja"
 	"dagwright/internal/python/syntax"
 	"dagwright/internal/taskcode"
@@ -34,6 +35,7 @@ func changedValue() *Rule {
 					c.findMissingVariables(f)
 					c.findRenamedWords(f)
 					c.findConnectionMethods(f)
+					c.findLostOptions(f)
 				}
 			}
 			c.findRenamedInScripts()
@@ -176,6 +178,29 @@ func (c *crossing) findConnectionMethods(f *pyFile) {
 		if verb == "get" {
 			found.fix("Use "+field, func(e *editor) {
 				e.replace(f.File, syntax.Span{Start: method.End - len(method.Attr), End: call.End}, field)
+			})
+		}
+	})
+}
+
+// findLostOptions finds the options that are read from Airflow's configuration by a name that it no longer has.
+func (c *crossing) findLostOptions(f *pyFile) {
+	if !f.mentions("conf.get") {
+		return
+	}
+	each(f.tree, func(call *syntax.Call) {
+		section, key := call.Argument(0, "section"), call.Argument(1, "key")
+		sectionName, _ := syntax.StringOf(section)
+		keyName, _ := syntax.StringOf(key)
+		successor, isLost := catalog.LostOption(strings.ToLower(sectionName + "." + keyName))
+		if !isLost || !strings.Contains(calleeOf(f, call.Func), ".conf.get") {
+			return
+		}
+		found := c.report(f.at(call), "Airflow 3 has no option %s in [%s]", keyName, sectionName).affects(f.dags...)
+		if newSection, newKey := splitDotted(successor); successor != "" {
+			found.fix("Read "+successor, func(e *editor) {
+				e.python(f.File).ReplaceString(section, newSection)
+				e.python(f.File).ReplaceString(key, newKey)
 			})
 		}
 	})

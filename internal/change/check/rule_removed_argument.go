@@ -113,6 +113,8 @@ func (c *crossing) checkCall(f *pyFile, call *syntax.Call) {
 		}
 		if isLost {
 			c.reportKeyword(lost, []keySite{{f, k, k.Value}}, f.dags)
+		} else if k.Name == "auto_remove" && class != nil && strings.HasPrefix(class.Path(), "airflow.providers.docker.") {
+			c.checkAutoRemove(f, k.Value)
 		}
 	}
 	if makesDAG(callee) && len(call.Args) > 1 && !strings.Contains(f.text(call.Func), "__init__") {
@@ -124,6 +126,17 @@ func (c *crossing) checkCall(f *pyFile, call *syntax.Call) {
 				}
 			})
 		}
+	}
+}
+
+// checkAutoRemove writes the word that the Docker provider, until 4.0, made of a boolean.
+func (c *crossing) checkAutoRemove(f *pyFile, value syntax.Expr) {
+	if word := map[string]string{"True": "success", "False": "never"}[f.text(value)]; word != "" && f.old {
+		c.report(f.at(value), "the Docker provider for Airflow 3 takes no boolean for auto_remove; use %q", word).affects(f.dags...).
+			fix("Use "+word, func(e *editor) {
+				quote := quoteAt(f.names(), value)
+				e.replace(f.File, value.Range(), quote+word+quote)
+			})
 	}
 }
 

@@ -151,6 +151,14 @@ func TestWhatIsKeptAndWhatIsTold(t *testing.T) {
 			files: map[string]string{"d.py": daily, "view.py": "# airflow dag\nimport flask\ndef show():\n    return flask.render_template('d.html')\n", "d.html": "{{ conf }}"},
 			told:  `^[^\n]*catchup=True[^\n]*$`,
 		},
+		"options that moved or went": {
+			files: map[string]string{"d.py": daily + "from airflow.configuration import conf\nA = conf.get('kubernetes', 'NAMESPACE')\nB = conf.getboolean('core', 'check_slas')\n"},
+			has:   `conf.get\('kubernetes_executor', 'namespace'\)`, told: `\.changed-value d.py:\d+ Airflow 3 has no option check_slas[^\n]*\n$`,
+		},
+		"a boolean that became a word": {
+			files: map[string]string{"d.py": daily + "from airflow.providers.docker.operators.docker import DockerOperator\nDockerOperator(task_id='t', image='i', auto_remove=True, dag=dag)\n"},
+			has:   `auto_remove=.success.`,
+		},
 		"a zone among merged defaults": {
 			files: map[string]string{"d.py": head + "import house\ndag = DAG('d', schedule='@daily', default_args=house.ARGS | {'retries': 1})\n"},
 			has:   `timezone=pendulum.instance\(house.ARGS\["start_date"\]\).timezone`,
