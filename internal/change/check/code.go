@@ -54,7 +54,7 @@ func (p *pass) inEachFile(files []codeFile, find func(*pass, codeFile)) {
 			find(alone, codeFile{site: site{Place: f.Place}, tree: f.tree})
 			return alone.found
 		}) {
-			at := f.site.atMost(cmp.Or(made.at.limit, Error))
+			at := f.atMost(cmp.Or(made.at.limit, Error))
 			at.Place = made.at.Place
 			p.report(at, "%s", made.message).fixes = made.fixes
 		}

@@ -94,7 +94,7 @@ func (p *pass) outline(s *sheet) {
 	}
 	for _, a := range p.Assumptions {
 		if a.Decides {
-			s.Unread = append(s.Unread, a.Place.File)
+			s.Unread = append(s.Unread, a.File)
 		}
 	}
 }
