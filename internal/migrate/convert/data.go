@@ -61,15 +61,16 @@ func isTemplateOrSetting(name string) bool {
 	return prose.Among(strings.ToLower(path.Ext(name)), endings)
 }
 
-// useFolder takes a folder's templates, scripts and settings, and says which of them did not come whole.
-// Which ones the code reads is not known, so what they need and what else would block them is left out.
-func (c *converter) useFolder(folder string) []finding {
-	if found, done := c.folders[folder]; done {
+// useFolder takes a folder's templates, scripts and settings, and the files of any kind that the module names. It says which of
+// them did not come whole. Which ones the code reads is not known, so what they need and what else would block them is left out.
+func (c *converter) useFolder(m *module, folder string) []finding {
+	key := m.name + "\x00" + folder
+	if found, done := c.folders[key]; done {
 		return found
 	}
 	var found []finding
 	left := mostFilesInFolder
-	names := c.settingsBelow(folder, &left)
+	names := c.settingsBelow(m, folder, &left)
 	if left < 0 {
 		names, found = nil, []finding{needs(needWorker, "the folder "+c.repo.Display(folder)+", which has too many files to copy")}
 	}
@@ -82,19 +83,25 @@ func (c *converter) useFolder(folder string) []finding {
 			}
 		}
 	}
-	c.folders[folder] = found
+	c.folders[key] = found
 	return found
 }
 
-func (c *converter) settingsBelow(folder string, left *int) (names []string) {
+// namesEnding reports whether a string in the module ends as a file does, as f"{name}.gql" or "*.gql" would.
+func (m *module) namesEnding(file string) bool {
+	ending, text := path.Ext(file), m.Tree.File.Text
+	return ending != "" && ending != ".py" && (strings.Contains(text, ending+`"`) || strings.Contains(text, ending+"'"))
+}
+
+func (c *converter) settingsBelow(m *module, folder string, left *int) (names []string) {
 	entries, _ := c.repo.List(folder) // what cannot be listed holds nothing
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
 		switch *left--; {
 		case *left < 0 || entry.Name()[0] == '.' || repo.IsToolFolder(entry.Name()) || c.repo.IsFile(name+"/pyvenv.cfg"):
 		case c.repo.IsDir(name):
-			names = append(names, c.settingsBelow(name, left)...)
-		case c.repo.IsFile(name) && isTemplateOrSetting(name):
+			names = append(names, c.settingsBelow(m, name, left)...)
+		case c.repo.IsFile(name) && (isTemplateOrSetting(name) || m.namesEnding(name)):
 			names = append(names, name)
 		}
 	}
@@ -109,7 +116,7 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 		return
 	}
 	if m.pathStarts == nil {
-		m.pathStarts = slices.Compact([]string{path.Dir(m.name), c.repo.DAGs, c.repo.Home()})
+		m.pathStarts = c.pathStartsOf(m)
 	}
 	for word := range strings.FieldsFuncSeq(literal.Str, endsWord) {
 		word = strings.TrimPrefix(word, "file://")
@@ -131,7 +138,7 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 			if c.repo.IsFile(name) && path.Ext(name) != "" && (path.Ext(name) != ".py" || !alone || m.Taken("__file__")) {
 				m.note(literal, c.useData(name)...)
 			} else if c.repo.IsDir(name) && alone && (m.Taken("__file__") || strings.Contains(word, "/")) && m.buildsPath(literal) {
-				m.note(literal, c.useFolder(name)...)
+				m.note(literal, c.useFolder(m, name)...)
 			} else {
 				continue
 			}
@@ -139,6 +146,16 @@ func (c *converter) notePaths(m *module, literal *syntax.Constant) {
 			break
 		}
 	}
+}
+
+// pathStartsOf adds the folders above a module that knows its own place, since it may climb to any of them.
+func (c *converter) pathStartsOf(m *module) []string {
+	starts := []string{path.Dir(m.name)}
+	for folder := starts[0]; m.Taken("__file__") && folder != "." && folder != c.repo.DAGs; {
+		folder = path.Dir(folder)
+		starts = append(starts, folder)
+	}
+	return slices.Compact(append(starts, c.repo.DAGs, c.repo.Home()))
 }
 
 func endsWord(r rune) bool { return r <= ' ' || r == '"' || r == '\'' || r == ';' || r == '=' }
@@ -165,7 +182,7 @@ func (c *converter) noteInstalledPath(m *module, literal *syntax.Constant, spell
 	if isFile {
 		m.note(literal, c.useData(name)...)
 	} else {
-		m.note(literal, c.useFolder(name)...)
+		m.note(literal, c.useFolder(m, name)...)
 	}
 	c.anchors = append(c.anchors, path.Dir(name))
 	helper, moved := m.spellSupport("files.project_path"), installedPath{literal, name}

@@ -373,6 +373,7 @@ func (f *plainFile) checkMovedUp(function *syntax.FunctionDef) {
 func (f *plainFile) checkWhatRemains() {
 	for _, use := range f.Uses {
 		b, isGone := f.binding(use), f.isGone(use.Span)
+		f.refuse((!isGone || f.isKept(use.Span)) && f.needsPipeline(use), "line %d uses %s, which only a pipeline has", f.line(use), use.ID)
 		if b == nil || isGone && (!f.isKept(use.Span) || f.isAccountedFor(use)) {
 			continue
 		}
@@ -384,6 +385,14 @@ func (f *plainFile) checkWhatRemains() {
 		setsLater := func(by resolve.Binder) bool { return by.End() > use.Start && !f.isGone(by.Node.Range()) }
 		f.refuse(isGone && len(b.Binders) > 1 && slices.ContainsFunc(b.Binders, setsLater), "line %d gives a task %s, which is set again later", f.line(use), use.ID)
 	}
+}
+
+// needsPipeline reports whether a name leads to a class that stands for a part of a pipeline.
+func (f *plainFile) needsPipeline(use *syntax.Name) bool {
+	return !f.InAnnotation(use) && slices.ContainsFunc(f.Chain(use), func(e syntax.Expr) bool {
+		symbol := f.symbols[e]
+		return symbol != nil && symbol.IsClass && slices.Contains([]string{"outputs", "graph", "pipelines"}, symbol.Module)
+	})
 }
 
 // isInLoopOf reports whether a use goes into the flow together with what sets its variable.

@@ -94,6 +94,7 @@ func TestPlainFormIsUsedOnlyWhereItIsTheSame(t *testing.T) {
 		earlier + "@task(trigger_rule='all_done')\ndef t(n): pass\nt(a())":                                    "takes results",
 		earlier + "@task\ndef t(n): pass\nt(f'{a()}')":                                                        "takes a result of a",
 		earlier + "@task\ndef t(n): pass\nt(a()['k'])":                                                        "takes a result of a",
+		earlier + "from airflow import XComArg\n@task\ndef t(n): pass\nx = " + oneCommand + "\nt(XComArg(x))": "uses XComArg,",
 		"@task\ndef t(n, m): pass\nt.expand(n=[1], m=[2])":                                                    "is mapped",
 		"last = None\nfor n in 'ab':\n    t = BashOperator(task_id=n, bash_command='ls')\n    print(t, last)": "does more in a loop",
 
