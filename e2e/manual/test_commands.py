@@ -63,6 +63,9 @@ def env(tmp_path_factory):
         until(f"dagwright trigger orders --run-id {RUNS[1]} --yes", env)
         for run in RUNS:
             until(f"""dagwright runs show orders {run} --json | grep '"state":"failed"'""", env)
+            # On a busy machine extract can fail too, and then load has no indexes.
+            expanded = f"dagwright tasks show orders {run} load --map-index 3"
+            until(f"{expanded} || {{ dagwright clear orders {run} --yes --wait; false; }}", env)
         yield env
 
 
