@@ -3,6 +3,8 @@ package catalog
 import (
 	_ "embed"
 	"iter"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -90,6 +92,19 @@ func (v Version) IgnoresByGlob() bool { return v.Default("core.dag_ignore_file_s
 func LostOption(name string) (successor string, isLost bool) {
 	lifetime, successor := fact("option", name)
 	return successor, lifetime.Ended()
+}
+
+// RefusesAsset reports whether a provider of the newest Airflow refuses an asset's URI, for want of a host or for the length of its path.
+func RefusesAsset(uri string) bool {
+	scheme, rest, _ := strings.Cut(uri, "://")
+	_, shapes := fact("scheme", strings.ToLower(scheme))
+	rest = rest[:strings.IndexAny(rest+"?", "?#")]
+	const mostParts = 5 // that were tried
+	shape := strconv.Itoa(min(strings.Count(strings.TrimRight(rest, "/"), "/"), mostParts))
+	if rest != "" && rest[0] != '/' {
+		shape = "h" + shape
+	}
+	return shapes != "" && scheme != uri && !slices.Contains(strings.Split(shapes, ","), shape)
 }
 
 // Floor returns the least release of a library that the newest Airflow can be installed with, or "".

@@ -163,6 +163,13 @@ def library_facts(pythons: dict[str, Path]) -> Iterable[list[str]]:
             yield [f"{kind} {name}", lifetime([release]), version]
 
 
+def asset_facts(pythons: dict[str, Path]) -> Iterable[list[str]]:
+    """Yield the shapes of URI that the newest Airflow's providers take for each scheme."""
+    release = SNAPSHOTS[-1].airflow
+    for scheme, shapes in probe(pythons[release], "probe_assets.py").items():
+        yield [f"scheme {scheme}", lifetime([release]), join(shapes)]
+
+
 def option_facts(pythons: dict[str, Path]) -> Iterable[list[str]]:
     """Yield the options that code could read on Airflow 2 and no longer can, with their new names, if any."""
     old = probe(pythons[LAST_OF_2], "probe_options.py")
@@ -289,7 +296,8 @@ def main() -> None:
     write("classes.tsv", rows(probes))
     write("defaults.tsv", default_rows(probes))
     modules = {module for release, run in runs.items() if not release.startswith("2.") for module in run["module"]}
-    write("facts.tsv", [*facts(runs), *name_facts(pythons, modules), *library_facts(pythons), *option_facts(pythons)])
+    probed = [*name_facts(pythons, modules), *library_facts(pythons), *option_facts(pythons), *asset_facts(pythons)]
+    write("facts.tsv", [*facts(runs), *probed])
 
 
 def write(name: str, table: Iterable[list[str]]) -> None:

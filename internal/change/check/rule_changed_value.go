@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ func changedValue() *Rule {
 					c.findRenamedWords(f)
 					c.findConnectionMethods(f)
 					c.findLostOptions(f)
+					c.findRefusedAssets(f)
 				}
 			}
 			c.findRenamedInScripts()
@@ -202,6 +204,27 @@ func (c *crossing) findLostOptions(f *pyFile) {
 				e.python(f.File).ReplaceString(section, newSection)
 				e.python(f.File).ReplaceString(key, newKey)
 			})
+		}
+	})
+}
+
+// findRefusedAssets has no fix, as a new URI is a new asset for every DAG that waits for it, here or elsewhere.
+func (c *crossing) findRefusedAssets(f *pyFile) {
+	if !f.mentions("Dataset", "Asset") {
+		return
+	}
+	body := taskcode.Of(f.tree, f.tree)
+	each(f.tree, func(call *syntax.Call) {
+		_, class := splitDotted(calleeOf(f, call.Func))
+		uri := cmp.Or(call.Argument(-1, "uri"), call.Argument(0, "name"))
+		if class != "Dataset" && class != "Asset" || uri == nil {
+			return
+		}
+		for _, v := range body.Values(uri) {
+			if text, known := v.Str(); known && catalog.RefusesAsset(text) {
+				c.report(f.at(call), "on Airflow 3, the provider for %q refuses it as incomplete, and the file does not load; "+
+					"give the host and whole path, or a plain name, in every DAG that uses it", text).affects(f.dags...)
+			}
 		}
 	})
 }

@@ -155,6 +155,11 @@ func TestWhatIsKeptAndWhatIsTold(t *testing.T) {
 			files: map[string]string{"d.py": daily + "from airflow.configuration import conf\nA = conf.get('kubernetes', 'NAMESPACE')\nB = conf.getboolean('core', 'check_slas')\n"},
 			has:   `conf.get\('kubernetes_executor', 'namespace'\)`, told: `\.changed-value d.py:\d+ Airflow 3 has no option check_slas[^\n]*\n$`,
 		},
+		"a dataset that its provider refuses": {
+			files: map[string]string{"d.py": daily + "from airflow.datasets import Dataset\nURI = 'snowflake://orders'\nA = Dataset(URI)\n" +
+				"B = [Dataset('snowflake://account/db/schema/orders/'), Dataset('x://orders'), Dataset('postgres')]\n"},
+			told: `\.changed-value d.py:\d+ on Airflow 3, the provider for "snowflake://orders" refuses[^\n]*\n$`,
+		},
 		"a boolean that became a word": {
 			files: map[string]string{"d.py": daily + "from airflow.providers.docker.operators.docker import DockerOperator\nDockerOperator(task_id='t', image='i', auto_remove=True, dag=dag)\n"},
 			has:   `auto_remove=.success.`,
