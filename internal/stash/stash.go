@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 )
 
 // Limit is the most that a folder holds, in bytes.
@@ -25,16 +26,24 @@ const Limit = 128 << 20
 // A Slot is the place of one value. A nil one holds nothing.
 type Slot struct{ path string }
 
-// Open returns the slot of a key in a folder that only this package uses. The key itself is not stored.
-func Open(folder, key string) *Slot {
+// thisBuild is "" if it cannot be told. It is asked once, as a server may outlive the file that it was started from.
+var thisBuild = sync.OnceValue(func() string {
 	program, _ := os.Executable() // Stat then fails
 	info, err := os.Stat(program)
 	if err != nil {
-		return nil
+		return ""
 	}
 	// Packagers may give every build the same time, and a build from edited source has the same version.
 	build, _ := debug.ReadBuildInfo()
-	name := sha256.Sum256(fmt.Append(nil, key, info.Size(), info.ModTime().UnixNano(), build))
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), build)
+})
+
+// Open returns the slot of a key in a folder that only this package uses. The key itself is not stored.
+func Open(folder, key string) *Slot {
+	if thisBuild() == "" {
+		return nil
+	}
+	name := sha256.Sum256([]byte(thisBuild() + key))
 	return &Slot{filepath.Join(folder, fmt.Sprintf("%x", name[:16]))}
 }
 
