@@ -84,7 +84,7 @@ def editing(binary: Path, folder: Path, scratch: Path) -> Iterator[Row]:
     waits, sizes, lints = [], [], []
     try:
         for n in range(EDITS):
-            waits.append(editor.type(files[n % len(files)], f"missing_{n}"))
+            waits.append(editor.type(files[n * len(files) // EDITS], f"missing_{n}"))
             sizes.append(editor.mebibytes())
             if n % 100 == 0:
                 lints.append(measure(ruff("--select", "AIR", "--no-cache", folder)))

@@ -182,6 +182,11 @@ func TestOnlyWhatChangedIsCheckedAgain(t *testing.T) {
 	put(t, filepath.Join(root, "dags/new.py"), texts["dags/a.py"][2])
 	expect("new.py")
 
+	request.Files.Unsaved = map[string][]byte{filepath.Join(root, "dags/new.py"): []byte(texts["dags/a.py"][2] + "# typed")}
+	expect("new.py")
+	request.Files.Unsaved = nil
+	expect() // what was typed has not replaced what is saved
+
 	file, data := stored(t, request.Cache)
 	data[len(data)/2] ^= 1
 	put(t, file, string(data))

@@ -58,13 +58,21 @@ func (request Request) sheets(ctx context.Context, files *repo.Snapshot) (sheets
 		return nil, nil, ctx.Err()
 	}
 	slices.SortFunc(w.units, func(a, b *unit) int { return cmp.Compare(a.Name, b.Name) })
-	w.stored.save(w.units, whole.Airflow)
+	if !w.isOneFileBeingTyped() {
+		w.stored.save(w.units, whole.Airflow)
+	}
 	for _, u := range w.units {
 		if u.Sheet != nil {
 			sheets = append(sheets, u.Sheet)
 		}
 	}
 	return sheets, whole, nil
+}
+
+// isOneFileBeingTyped reports whether all that is new is an editor's text, which the next key will replace.
+func (w *sweep) isOneFileBeingTyped() bool {
+	checked := slices.DeleteFunc(slices.Clone(w.units), func(u *unit) bool { return u.view == nil })
+	return len(checked) == 1 && w.Files.Unsaved[w.files.OnDisk(checked[0].Name)] != nil
 }
 
 func (w *sweep) visit(ctx context.Context, c reader.Candidate) {
