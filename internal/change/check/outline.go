@@ -85,16 +85,12 @@ func (p *pass) outline(s *sheet) {
 			IsOwnCode: owner.Method("execute", "poke") != nil, AsksForGroup: owner.Arguments.Get("external_task_group_id") != nil,
 		})
 	}
+	s.MayHideDAGs = slices.ContainsFunc(p.Assumptions, func(a dag.Assumption) bool { return a.Decides })
 	for _, u := range p.Unknowns {
 		if u.DAG == "" && u.Broken {
 			s.Unloadable = append(s.Unloadable, u.File)
 		} else if u.DAG == "" {
-			s.Unread = append(s.Unread, u.File)
-		}
-	}
-	for _, a := range p.Assumptions {
-		if a.Decides {
-			s.Unread = append(s.Unread, a.File)
+			s.MayHideDAGs = true
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (p *pass) run() {
 func (p *pass) covers(file string) bool {
 	covered, known := p.covered[file]
 	if !known {
-		covered = p.scope.paths == nil || p.scope.covers(filepath.Join(p.Base, file))
+		covered = p.scope.covers(filepath.Join(p.Base, file))
 		p.covered[file] = covered
 	}
 	return covered

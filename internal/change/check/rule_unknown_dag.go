@@ -62,7 +62,7 @@ func (s *survey) mayMakeDAG(id, asker string) bool {
 		source := s.sourceOf(file)
 		return source == nil || file != asker && strings.Contains(source.Text, id) || strings.Contains(file, id)
 	}
-	hides := func(one *sheet) bool { return one.Unread != nil || slices.ContainsFunc(one.Unloadable, mentions) }
+	hides := func(one *sheet) bool { return one.MayHideDAGs || slices.ContainsFunc(one.Unloadable, mentions) }
 	mayBe := func(d *outline) bool {
 		matches, _ := path.Match(unknownAsWildcard(d.ID), id) // a malformed pattern is no id
 		_, near := prose.Nearest(id, []string{d.ID})

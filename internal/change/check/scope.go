@@ -37,7 +37,7 @@ func (s scope) covers(file string) bool {
 			return true
 		}
 	}
-	return false
+	return s.paths == nil
 }
 
 // pathsUp yields a path, and each folder above it.

@@ -23,8 +23,9 @@ type sheet struct {
 
 	Outlines []outline
 	Links    []link
-	// Unread are the files that may make more DAGs than were seen, and Unloadable those that would if they loaded.
-	Unread, Unloadable []string
+	// MayHideDAGs is set if it may make more DAGs than were seen. Unloadable are the files that would if they loaded.
+	MayHideDAGs bool
+	Unloadable  []string
 }
 
 // An extent is some lines of a file.
@@ -111,10 +112,13 @@ func (s *spot) site() site {
 }
 
 func (p *pass) noteUnknowns() {
+	told := map[[2]string]bool{}
+	for _, f := range p.found {
+		told[[2]string{f.at.dagFile, f.message}] = true
+	}
 	for _, u := range p.Unknowns {
 		// A fault that is a finding need not be told twice, unless it also stopped the reading.
-		isTold := func(f *found) bool { return f.at.dagFile == u.File && f.message == u.Reason }
-		if u.DAG == "" || !slices.ContainsFunc(p.found, isTold) {
+		if u.DAG == "" || !told[[2]string{u.File, u.Reason}] {
 			p.leave(u.File, u.Line, u.Reason)
 		}
 	}
